@@ -1,0 +1,20 @@
+"""The error that galgym raises for a user's mistake, and the checks that several options share."""
+
+from collections.abc import Collection
+from numbers import Integral
+
+
+class InputError(ValueError):
+    """A file, option or plug-in that galgym cannot use. The message names the cause, on one line."""
+
+
+def check_choice(option: str, value: object, known: Collection[str]) -> None:
+    """Refuse a value that is not one of the known names."""
+    if not isinstance(value, str) or value not in known:
+        raise InputError(f"unknown {option} {value!r}; choose from {', '.join(known)}")
+
+
+def check_count(option: str, value: object, least: int = 1) -> None:
+    """Refuse a value that is not a whole number of at least `least`."""
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
+        raise InputError(f"{option} must be a whole number of at least {least}, not {value!r}")
