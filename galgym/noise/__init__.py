@@ -1,0 +1,10 @@
+"""Edge noise: each kind is called as `noise(graph, rng)` and returns the edges of the whole noisy graph."""
+
+from collections.abc import Callable
+
+from galgym.noise.base import Noise
+from galgym.noise.random_edges import CrossClassNoise, UniformNoise
+
+NOISES: dict[str, Callable[..., Noise]] = {"random": CrossClassNoise, "uniform": UniformNoise}
+
+__all__ = ["NOISES", "CrossClassNoise", "Noise", "UniformNoise"]
