@@ -5,7 +5,7 @@ from scipy.sparse import csr_array
 
 
 def tfidf(feature_matrix: np.ndarray | csr_array) -> np.ndarray | csr_array:
-    """Rows of unit length (or zero), rare columns counting for more. Signed features are only centred and scaled."""
+    """Rows of unit length (or zero), rare columns counting for more. Signed features are centred instead."""
     from sklearn.feature_extraction.text import TfidfTransformer
     from sklearn.preprocessing import normalize
 
