@@ -14,8 +14,10 @@ SYNTHETIC = {
     "synthetic5": (2000, 6, 6.0),
 }
 COMMUNITIES_PER_CLASS = 3
-WITHIN_COMMUNITY = 0.7  # of the edges that stay within a class
-COMMUNITY_SPREAD = 0.7  # of a community's centre around its class's, which has spread 1
+WITHIN_COMMUNITY = 0.8  # of the edges that stay within a class
+DENSITY_RANGE = 3  # densest community over sparsest
+TAIL = 1.5  # Pareto index of the degrees
+COMMUNITY_SPREAD = 0.8  # of a community's centre around its class's, which has spread 1
 
 
 def block_model(
@@ -26,7 +28,7 @@ def block_model(
     mean_degree: float = 7.0,
     across_classes: float = 0.25,
     num_features: int = 48,
-    signal: float = 1.8,
+    signal: float = 1.3,
     name: str | None = None,
 ) -> Graph:
     """A degree-corrected block model with heavy-tailed degrees and unequal classes, in O(edges log nodes).
@@ -80,7 +82,9 @@ def _draw_edges(sizes: np.ndarray, count: int, across_classes: float, rng: np.ra
     """[2, count] pairs among nodes that are numbered community by community."""
     # Each node owns a stretch of a line, as long as its pull on edges. A community or a class is
     # then one interval, and a uniform point in it picks a member in proportion to its pull.
-    pull = np.minimum(1 + rng.pareto(1.7, sizes.sum()), 25)
+    # Communities differ in density, as real ones do, so the top hubs alone do not cover the classes.
+    density = rng.permutation(np.geomspace(1, DENSITY_RANGE, len(sizes)))
+    pull = np.repeat(density, sizes) * np.minimum(1 + rng.pareto(TAIL, sizes.sum()), 20)
     ends = np.cumsum(pull)
     total = ends[-1]
     borders = np.concatenate([[0], ends[np.cumsum(sizes) - 1]])
