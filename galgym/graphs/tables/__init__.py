@@ -1,0 +1,1 @@
+"""Edge, feature and label tables, as files or DataFrames."""
