@@ -1,0 +1,1 @@
+"""Agents: heuristics, GALClean and trained policies."""

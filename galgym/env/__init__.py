@@ -1,0 +1,1 @@
+"""The environment: one batched episode, and its Gymnasium faces."""

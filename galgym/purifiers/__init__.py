@@ -1,0 +1,11 @@
+"""Purifiers: each is called as `purifier(view)` and returns `(edge_index, weight)`."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from galgym.view import View
+
+Purifier = Callable[[View], tuple[np.ndarray, np.ndarray]]
+
+PURIFIERS: dict[str, Callable[..., Purifier]] = {}
