@@ -37,7 +37,11 @@ class GraphFiles(ReadOptions):
         """The graph of `source`, or of the tables."""
         from galgym.graphs.load import load_graph
 
-        files = {"edges": self.edges, "features": self.features, "labels": self.labels or None}
+        files: dict[str, Any] = {
+            "edges": self.edges,
+            "features": self.features,
+            "labels": self.labels or None,
+        }
         return load_graph(source, **files, **self.read_options())
 
     def check_outputs(self, outputs: Iterable[Path | None], *other_inputs: str | Path | None) -> None:

@@ -17,7 +17,7 @@ def checked_features(
     features: Any, node_ids: Sequence[Hashable] | np.ndarray | None
 ) -> tuple[np.ndarray | csr_array, np.ndarray]:
     """The float32 feature matrix, sparse or dense by its density, and one distinct id for each row."""
-    matrix = features if issparse(features) else _numbers(features, "features")
+    matrix: Any = features if issparse(features) else _numbers(features, "features")
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(
             f"features must have shape [nodes, features], both above 0, not {list(matrix.shape)}"

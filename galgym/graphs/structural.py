@@ -45,4 +45,4 @@ def structural_features(graph: Graph) -> np.ndarray:
     vectors, values, _ = randomized_svd(shifted, min(DIMENSIONS, size), n_iter=20, random_state=0)
     embedding = vectors * np.maximum(values - 1, 0) ** 2
     embedding[degrees == 0] = 0
-    return np.ascontiguousarray(normalize(embedding), np.float32)
+    return np.ascontiguousarray(normalize(embedding), np.float32) + 0  # adding 0 turns −0.0 into 0.0

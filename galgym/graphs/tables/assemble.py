@@ -19,7 +19,7 @@ from galgym.graphs.tables.ids import ids_in, locate, natural_order, positions_of
 from galgym.graphs.tables.labels import add_labels
 from galgym.graphs.tables.lists import read_json
 from galgym.graphs.tables.rows import Rows, format_of, read_rows
-from galgym.graphs.tables.table import Reader, Table
+from galgym.graphs.tables.table import Reader, Table, loosely
 
 
 def read_tables(edges: Any, features: Any, name: str, reader: Reader) -> Graph:
@@ -32,7 +32,7 @@ def read_tables(edges: Any, features: Any, name: str, reader: Reader) -> Graph:
     table = reader.table(edges, "edges", positions_of(nodes.ids) if nodes else (), id_cells=2)
     ends, weights = edge_columns(table, reader)
     reader.check_flags("source-column", "target-column", "weight-column")
-    nodes = nodes or _ends_as_nodes(table, ends)
+    nodes = nodes or _ends_as_nodes(table, ends, reader)
     positions = positions_of(nodes.ids)
     origin = features if isinstance(features, str | os.PathLike) else "the features"
     pairs = [locate(table, end, positions, f"has an edge but no row in {origin}") for end in ends]
@@ -60,10 +60,16 @@ def _read_features(source: Any, known: Collection[str], reader: Reader) -> Nodes
     raise InputError(f"features must be a file, a DataFrame or an array, not {type(source).__name__}")
 
 
-def _ends_as_nodes(table: Table, ends: list[int]) -> Nodes:
+def _ends_as_nodes(table: Table, ends: list[int], reader: Reader) -> Nodes:
     if not len(table.cells):
         raise InputError(f"{table.origin} has no edges")
     ids = {
         text: cell for end in ends for text, cell in zip(ids_in(table, end), table.cells[:, end], strict=True)
     }
+    spellings: dict[str, str] = {}
+    if twins := [text for text in ids if spellings.setdefault(loosely(text), text) != text]:
+        reader.notes.append(
+            f"ids that nearly match another, yet are taken as nodes of their own: {len(twins)}, "
+            f"such as {twins[0]!r} and {spellings[loosely(twins[0])]!r}"
+        )
     return Nodes([ids[text] for text in sorted(ids, key=natural_order)])

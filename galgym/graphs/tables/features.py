@@ -13,7 +13,7 @@ from galgym.graphs.tables.ids import ids_in, natural_order
 from galgym.graphs.tables.lists import list_features, lists_in
 from galgym.graphs.tables.numerals import is_text, read_numbers
 from galgym.graphs.tables.rows import format_of
-from galgym.graphs.tables.table import Reader, Table
+from galgym.graphs.tables.table import Reader, Table, loosely
 
 
 @dataclass
@@ -82,7 +82,8 @@ def encode(
     elif numeric:
         blocks.append(_numeric_features(table, numeric, reader))
     for column in (column for column in columns if column in categorical):
-        codes, categories = pd.factorize(np.array([cell or None for cell in table.texts(column)]), sort=True)
+        cells = [loosely(cell) or None for cell in table.texts(column)]
+        codes, categories = pd.factorize(np.array(cells), sort=True)
         rows = np.flatnonzero(codes >= 0)
         blocks.append(
             csr_array((np.ones(len(rows)), (rows, codes[rows])), shape=(len(codes), len(categories)))

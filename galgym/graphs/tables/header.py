@@ -39,22 +39,30 @@ def find_start(
     flagged = (options.source_column, options.target_column, options.weight_column, options.id_column)
     given = [name for name in (*flagged, options.label_column, *options.categorical, *options.ignore) if name]
     names = USUAL | {plain_name(name) for name in given if not name.isdigit() and name != "none"}
+
+    def is_header(index: int) -> bool | None:
+        if index >= len(rows.cells):
+            return False
+        first = rows.cells[index]
+        below = [row for row in rows.cells[index + 1 : index + 500] if row != first]
+        return _is_header(first, below, ids_in(first), names)
+
     start = _count_titles(rows, ids_in, names)
+    # In a table of two columns, a title with a comma looks like any other row.
+    if is_header(start) is not False and len(rows.cells[start]) == 2 and is_header(start + 1):
+        start += not _all_named(rows.cells[start : start + 1], names)
     if start == len(rows.cells):
         return start, False
     for files, verdict in ((options.with_header, True), (options.without_header, False)):
         if any(file == rows.path.name or Path(file).resolve() == rows.path.resolve() for file in files):
             return start, verdict
-    first = rows.cells[start]
-    below = [row for row in rows.cells[start + 1 : start + 500] if row != first]
-    is_header = _is_header(first, below, ids_in(first), names)
-    if is_header is None:
+    if (has_header := is_header(start)) is None:
         raise InputError(
-            f"{rows.path}, line {rows.lines[start]}: {', '.join(first[:4])!r} may be column names or a "
-            f"node found nowhere else; say which with --with-header {rows.path} "
+            f"{rows.path}, line {rows.lines[start]}: {', '.join(rows.cells[start][:4])!r} may be column "
+            f"names or a node found nowhere else; say which with --with-header {rows.path} "
             f"or --without-header {rows.path}"
         )
-    return start, is_header
+    return start, has_header
 
 
 def _count_titles(rows: Rows, ids_in: Callable[[list[str]], list[bool]], names: Collection[str]) -> int:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -16,7 +17,7 @@ from galgym.graphs.graph import Graph
 from galgym.graphs.tables.header import ANSWER, ID
 from galgym.graphs.tables.ids import locate, natural_order, positions_of
 from galgym.graphs.tables.rows import format_of, read_rows
-from galgym.graphs.tables.table import Reader, Table, as_text
+from galgym.graphs.tables.table import Reader, Table, as_text, loosely
 
 DOUBTFUL = frozenset({"na", "n/a", "#n/a", "nan", "null", "?"})
 
@@ -35,30 +36,40 @@ def with_labels(graph: Graph, sources: Any, reader: Reader) -> Graph:
 def add_labels(graph: Graph, tables: list[Table], reader: Reader) -> Graph:
     """The graph with the labels of these (id, label) tables as well as its own."""
     positions = positions_of(graph.node_ids)
-    names: dict[str, Hashable] = {_spelling(name): name for name in graph.class_names}
-    own = [_spelling(name) for name in graph.class_names]
-    answers = {
-        node: (own[label], graph.name) for node, label in enumerate(graph.labels.tolist()) if label >= 0
-    }
     unknown = _unknown_labels(tables, reader)
+    # Each entry is a node, its label as given, and where that stands.
+    given = [(node, graph.class_names[c], graph.name) for node, c in enumerate(graph.labels) if c >= 0]
     for table in tables:
-        for row, node in enumerate(locate(table, 0, positions, "is not in the graph").tolist()):
-            value = table.cells[row, 1]
-            if (label := _spelling(value)) in unknown:
-                continue
-            names.setdefault(label, label if isinstance(value, str | float) else value)
-            earlier, place = answers.setdefault(node, (label, table.place(row)))
-            if earlier != label:
-                raise InputError(
-                    f"{table.place(row)}: node {table.cells[row, 0]!r} is labelled {label!r} here, "
-                    f"but {earlier!r} in {place}"
-                )
-    classes = {label: index for index, label in enumerate(sorted(names, key=natural_order))}
-    if alike := [label for label in classes if label != label.lower() and label.lower() in classes]:
-        reader.notes.append(f"{alike[0]!r} and {alike[0].lower()!r} are taken as two classes")
+        nodes = locate(table, 0, positions, "is not in the graph").tolist()
+        given += [
+            (node, label, table.place(row))
+            for row, (node, label) in enumerate(zip(nodes, table.cells[:, 1], strict=True))
+            if _spelling(label) not in unknown
+        ]
+    classes, names = _classes([label for _, label, _ in given], reader)
     labels = np.full(graph.num_nodes, -1)
-    labels[list(answers)] = [classes[label] for label, _ in answers.values()]
-    return replace(graph, labels=labels, class_names=tuple(names[label] for label in classes))
+    places: dict[int, str] = {}
+    for node, label, place in given:
+        if labels[node] not in (-1, classes[label]):
+            raise InputError(
+                f"{place}: node {graph.node_ids.item(node)!r} is labelled {label!r} here, "
+                f"but {names[labels[node]]!r} in {places[node]}"
+            )
+        labels[node], places[node] = classes[label], place
+    return replace(graph, labels=labels, class_names=names)
+
+
+def _classes(labels: list[Hashable], reader: Reader) -> tuple[dict[Hashable, int], tuple[Hashable, ...]]:
+    """Each label's class, and each class's name: the commonest of its spellings."""
+    names: dict[str, Hashable] = {}
+    for label, _ in Counter(labels).most_common():
+        text = _spelling(label)
+        name = names.setdefault(loosely(text), text if isinstance(label, str | float) else label)
+        if _spelling(name) != text:
+            reader.notes.append(f"the label {label!r} is taken as {name!r}")
+    order = {key: index for index, key in enumerate(sorted(names, key=natural_order))}
+    classes = {label: order[loosely(_spelling(label))] for label in set(labels)}
+    return classes, tuple(names[key] for key in order)
 
 
 def listed_nodes(graph: Graph, source: Any, reader: Reader) -> np.ndarray:

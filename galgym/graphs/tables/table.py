@@ -26,6 +26,11 @@ def as_text(value: Any) -> str:
     return str(int(value)) if isinstance(value, float | np.floating) and value.is_integer() else str(value)
 
 
+def loosely(text: str) -> str:
+    """What typed words have in common when they differ by case or a full stop. Codes such as "Aa" stay."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".") if len(text) > 2 else text
+
+
 @dataclass
 class Table:
     """Cells by row and column.
@@ -105,6 +110,10 @@ class Reader:
         )
         if start:
             self.notes.append(f"{source.path}: title rows skipped: {start}")
+        last = source.cells[-1][0] if len(source.cells) > start + 1 else ""
+        if known and last not in known and plain_name(last) in ("total", "totals", "grandtotal"):
+            self.notes.append(f"{source.path}: the row of totals in line {source.lines[-1]} is skipped")
+            source.cells.pop()
         return _from_rows(source, start, has_header)
 
     def column(self, table: Table, flag: str, given: str | None, usual: Sequence[str] = ()) -> int | None:
