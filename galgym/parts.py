@@ -68,6 +68,20 @@ def name_of(part: Any) -> str:
     return str(getattr(part, "__name__", None) or getattr(part, "name", None) or type(part).__name__)
 
 
+def spec_of(part: Any, built_in: Mapping[str, Callable[..., Any]]) -> str:
+    """The shortest `name:option=value,...` that resolves to `part`; failing that, `name_of(part)`."""
+    specs = []
+    for name, build in built_in.items():
+        if type(default := build()) is type(part):
+            changed = [
+                f"{option}={getattr(part, option)}"
+                for option in inspect.signature(build).parameters
+                if getattr(part, option) != getattr(default, option)
+            ]
+            specs.append(f"{name}:{','.join(changed)}".rstrip(":"))
+    return min(specs, key=len, default=name_of(part))
+
+
 def _module_at(path: Path) -> ModuleType:
     # Named by content, so that an edited file is run again and two files of one name do not clash.
     digest = hashlib.sha256(bytes(path) + path.read_bytes()).hexdigest()[:12]

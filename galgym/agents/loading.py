@@ -1,0 +1,85 @@
+"""Loading trained policies: galgym's own, and GPA's released ones."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from galgym.agents.networks import GPANetwork, Network, new_network
+from galgym.agents.policy import PolicyAgent
+from galgym.agents.policy_file import POLICY_FILE, PolicyDescription, read_policy
+from galgym.classifiers.module import seeded_torch
+from galgym.env.state import State, StateSpec
+from galgym.errors import InputError
+from galgym.parts import from_file, names_a_file
+
+GPA_SUFFIXES = (".pkl", ".pt", ".pth")
+
+
+def load_policy(
+    path: str | os.PathLike[str], network: Any = None, state: StateSpec | None = None
+) -> PolicyAgent:
+    """A saved policy as an agent. No code from the file is run.
+
+    Args:
+        path: A run folder, a policy file, or one of GPA's released `.pkl` policies.
+        network: The user's own network, if the policy was trained with one.
+        state: The state that it was trained with, if that had columns of the user's own.
+    """
+    file = Path(path).expanduser()
+    file = file / POLICY_FILE if file.is_dir() else file
+    if not file.is_file():
+        raise InputError(f"there is no policy at {file}")
+    with seeded_torch(0, torch.device("cpu")):  # building a network must not move the user's random stream
+        if file.suffix in GPA_SUFFIXES:
+            weights, trained_on = _read_gpa(file), []
+            built: Network = GPANetwork()
+            state = _checked_state(file, list(State("gpa").names), [], state)
+        else:
+            weights, description = read_policy(file)
+            trained_on = description.trained_on
+            built = _network_of(file, description, network)
+            state = _checked_state(file, description.columns, description.own_columns, state)
+    try:
+        built.load_state_dict(weights)
+    except (RuntimeError, TypeError, AttributeError) as error:
+        raise InputError(
+            f"the weights in {file} do not fit the network: {' '.join(str(error).split())}"
+        ) from None
+    if not all(weight.isfinite().all() for weight in built.parameters()):
+        raise InputError(f"{file} is damaged: some weights are not finite")
+    return PolicyAgent(built, state, str(path), trained_on)
+
+
+def _read_gpa(file: Path) -> dict[str, Tensor]:
+    try:
+        return torch.load(file, weights_only=True, map_location="cpu")
+    except Exception as error:  # a damaged pickle can raise nearly anything
+        raise InputError(f"{file} is damaged, or is no GPA policy ({type(error).__name__})") from None
+
+
+def _network_of(file: Path, description: PolicyDescription, given: Any) -> Network:
+    if description.own_network and not (callable(given) or names_a_file(given)):
+        raise InputError(
+            f"{file} was trained with your own network, {description.network}; pass it as network= "
+            "(--network on the command line)"
+        )
+    network = description.network
+    if description.own_network:
+        network = from_file(given) if names_a_file(given) else given
+    return new_network(len(description.columns), network, description.hidden, description.layers)
+
+
+def _checked_state(file: Path, columns: list[str], own: list[str], given: StateSpec | None) -> StateSpec:
+    if given is None and own:
+        raise InputError(
+            f"{file} was trained with your own columns, {', '.join(own)}; pass the same state as state= "
+            "(--state on the command line)"
+        )
+    if given is not None and list(names := State(given).names) != columns:
+        raise InputError(
+            f"{file} reads the columns {', '.join(columns)}, but the state has {', '.join(names)}"
+        )
+    return columns if given is None else given

@@ -1,0 +1,169 @@
+"""Policy networks: from the state on a graph to one score a node, whatever the graph's size."""
+
+from collections.abc import Callable
+from itertools import pairwise
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from galgym.classifiers.adjacency import Adjacency
+from galgym.errors import InputError, check_choice, check_count
+
+BACKBONES = ("gcn", "sage", "gat", "mlp")
+SPREAD_FLOOR = 0.05  # keeps a nearly constant column from being blown up into noise
+MASKED = -1e9  # not −inf, which would make the entropy NaN
+
+NetworkFactory = Callable[[int], nn.Module]
+
+
+class Observation(NamedTuple):
+    """One step of B episodes on graphs of one size, as a network takes it."""
+
+    inputs: Tensor  # [B, N, F]
+    summary: Tensor  # [B, F]: each column's mean over the nodes
+    adjacency: Adjacency  # immutable, so a later round of a purifier cannot change a stored observation
+    candidates: Tensor  # bool [B, N]
+
+
+class Network(nn.Module):
+    """Scores nodes. `observe` does the work that no weight enters, once for rollout and update alike."""
+
+    def observe(self, state: Tensor, adjacency: Adjacency, candidates: Tensor) -> Observation:
+        """What `forward` needs of a state [B, N, F]."""
+        return Observation(state, _node_mean(state)[:, 0], adjacency, candidates)
+
+    def forward(self, observation: Observation) -> Tensor:
+        """[B, N]: each node's score, `MASKED` unless it is a candidate."""
+        return torch.where(
+            observation.candidates, self.scores(observation).view_as(observation.candidates), MASKED
+        )
+
+    def scores(self, observation: Observation) -> Tensor:
+        """B·N scores, in any shape."""
+        raise NotImplementedError
+
+
+class GraphNetwork(Network):
+    """`layers` hidden graph layers and one that gives the score, on columns standardised over the nodes.
+
+    Standardising lets every column be learned at one rate, and on any graph. The means that it removes
+    come back as a bias, and a linear term takes the columns straight to the score.
+    """
+
+    def __init__(self, num_columns: int, backbone: str = "gcn", hidden: int = 16, layers: int = 1):
+        super().__init__()
+        check_choice("network", backbone, BACKBONES)
+        check_count("hidden", hidden)
+        check_count("layers", layers)
+        widths = [num_columns, *[hidden] * layers, 1]
+        self.layers = nn.ModuleList(GraphLayer(backbone, *shape) for shape in pairwise(widths))
+        self.context = nn.Linear(num_columns, hidden)
+        self.direct = nn.Parameter(torch.zeros(num_columns))
+        for weight in self.layers[-1].parameters():
+            nn.init.zeros_(weight)  # an untrained policy picks at random
+
+    def observe(self, state: Tensor, adjacency: Adjacency, candidates: Tensor) -> Observation:
+        mean = _node_mean(state)
+        centred = state - mean
+        spread = _node_mean(centred.square()).sqrt_() + SPREAD_FLOOR
+        return Observation(centred.div_(spread), mean[:, 0], adjacency, candidates)
+
+    def scores(self, observation: Observation) -> Tensor:
+        inputs, adjacency = observation.inputs.flatten(0, 1), observation.adjacency
+        first, *rest = self.layers
+        hidden = first(inputs, adjacency).view(*observation.candidates.shape, -1)
+        hidden = (hidden + self.context(observation.summary)[:, None]).flatten(0, 1)
+        for layer in rest:
+            hidden = layer(hidden.relu(), adjacency)
+        return torch.addmv(hidden[:, 0], inputs, self.direct)
+
+
+class GraphLayer(nn.Module):
+    """A node's own term plus its neighbours': by Â (GCN), their mean (SAGE), attention (GAT) or not at all."""
+
+    def __init__(self, backbone: str, inputs: int, outputs: int):
+        super().__init__()
+        self.backbone = backbone
+        self.own = _weight(inputs, outputs)
+        if backbone == "gat":
+            from torch_geometric.nn import GATConv
+
+            self.attention = GATConv(inputs, outputs, edge_dim=1, fill_value=1.0, bias=False)
+        elif backbone != "mlp":
+            self.neighbours = _weight(inputs, outputs)
+
+    def forward(self, inputs: Tensor, adjacency: Adjacency) -> Tensor:
+        """[B·N, outputs]."""
+        if self.backbone == "mlp":
+            return inputs @ self.own
+        if self.backbone == "gat":
+            gathered = self.attention(inputs, adjacency.edge_index, adjacency.matrix.values)
+        elif self.backbone == "sage":
+            gathered = adjacency.neighbour_mean(inputs @ self.neighbours)
+        else:
+            gathered = adjacency.normalized @ (inputs @ self.neighbours)
+        return torch.addmm(gathered, inputs, self.own)
+
+
+class OwnNetwork(Network):
+    """The user's module, from `(state, edge_index, edge_weight)` to node embeddings, under a linear score."""
+
+    def __init__(self, num_columns: int, build: NetworkFactory):
+        super().__init__()
+        self.module = build(num_columns)
+        if not isinstance(self.module, nn.Module):
+            raise InputError(f"network must return a torch module, not {type(self.module).__name__}")
+        with torch.no_grad():
+            triangle = torch.tensor([[0, 0, 1, 1, 2, 2], [1, 2, 0, 2, 0, 1]])
+            embeddings = self.module.eval()(torch.zeros(3, num_columns), triangle, torch.ones(6))
+        if embeddings.ndim != 2 or len(embeddings) != 3:
+            raise InputError(
+                f"network must return embeddings [nodes, width], not {tuple(embeddings.shape)} for 3 nodes"
+            )
+        self.score = nn.Linear(embeddings.shape[1], 1, bias=False)
+        self.train()
+
+    def scores(self, observation: Observation) -> Tensor:
+        adjacency = observation.adjacency
+        inputs = observation.inputs.flatten(0, 1)
+        return self.score(self.module(inputs, adjacency.edge_index, adjacency.matrix.values))
+
+
+class GPANetwork(Network):
+    """The network of GPA's released policies (Hu et al. 2020): twice ReLU(Â(hW + b)), then a linear score."""
+
+    def __init__(self, num_columns: int = 5, hidden: int = 8):
+        super().__init__()
+        # Named and laid out as in the released files.
+        self.gcn = nn.ModuleList(
+            nn.ParameterDict({"weight": _weight(inputs, hidden), "bias": nn.Parameter(torch.zeros(hidden))})
+            for inputs in (num_columns, hidden)
+        )
+        self.output_layer = nn.Linear(hidden, 1, bias=False)
+
+    def scores(self, observation: Observation) -> Tensor:
+        hidden = observation.inputs.flatten(0, 1)
+        for layer in self.gcn:
+            hidden = (observation.adjacency.normalized @ torch.addmm(layer.bias, hidden, layer.weight)).relu()
+        return self.output_layer(hidden)
+
+
+def new_network(
+    num_columns: int, network: str | NetworkFactory, hidden: int = 16, layers: int = 1
+) -> Network:
+    """A built-in backbone by name, or the user's."""
+    if not num_columns:
+        raise InputError("a policy needs a state with at least one column")
+    if callable(network):
+        return OwnNetwork(num_columns, network)
+    return GraphNetwork(num_columns, network, hidden, layers)
+
+
+def _weight(inputs: int, outputs: int) -> nn.Parameter:
+    return nn.Parameter(torch.randn(inputs, outputs) / (2 * inputs) ** 0.5)
+
+
+def _node_mean(values: Tensor) -> Tensor:
+    """[B, 1, F]. A product, since torch.mean is slow along a middle axis."""
+    return values.new_full((len(values), 1, values.shape[1]), 1 / values.shape[1]) @ values

@@ -1,0 +1,6 @@
+"""Agents on paired problems, and the statistics that compare them."""
+
+from galgym.evaluation.paired import evaluate
+from galgym.evaluation.statistics import summarize
+
+__all__ = ["evaluate", "summarize"]
