@@ -4,8 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from galgym.purifiers.contrast import Contrast
 from galgym.view import View
 
 Purifier = Callable[[View], tuple[np.ndarray, np.ndarray]]
 
-PURIFIERS: dict[str, Callable[..., Purifier]] = {}
+PURIFIERS: dict[str, Callable[..., Purifier]] = {
+    "contrast": Contrast,
+}
