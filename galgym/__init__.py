@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from galgym.evaluation import evaluate as evaluate
     from galgym.graphs import Graph as Graph
     from galgym.graphs import load_graph as load_graph
+    from galgym.training.train import train as train
     from galgym.view import View as View
 
 _HOMES = {
@@ -33,7 +34,7 @@ _HOMES = {
     "make": "env.making",
     "make_vec": "env.making",
     "summarize": "evaluation",
-    "train": "training",
+    "train": "training.train",
 }
 _MODULES = ("sb3", "wrappers")
 __all__ = [*_HOMES, *_MODULES]

@@ -1,0 +1,73 @@
+"""Playing a network on a batch of episodes: sampled for training, greedy for validation."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from galgym.agents.networks import Network, Observation
+from galgym.env.episode import Episode
+from galgym.env.problems import Problem
+from galgym.env.seeds import Seed, Space
+from galgym.training.actor_critic import sample
+
+
+class Rollout(NamedTuple):
+    """T steps of B episodes."""
+
+    observations: list[Observation]
+    actions: Tensor  # [T, B]
+    log_probabilities: Tensor  # [T, B]
+    rewards: Tensor  # [T, B]
+
+
+class Arena:
+    """One graph to play on, and the problems that it poses."""
+
+    def __init__(self, episode: Episode, seed: int, problem_pool: int):
+        self.episode = episode
+        self.name = episode.graph.name
+        self._seed = seed
+        # Problems are reused only where a purifier's work would be saved by it.
+        is_reusable = episode.options.purifier is not None and episode.options.purify_every == "once"
+        self._pool = problem_pool if is_reusable else None
+        self._kept: dict[Seed, Problem] = {}
+
+    @torch.no_grad()
+    def explore(self, network: Network, numbers: Sequence[int], rng: np.random.Generator) -> Rollout:
+        """Sample picks on the training problems of these numbers."""
+        self._begin(Space.TRAINING, [number % self._pool for number in numbers] if self._pool else numbers)
+        draws = torch.from_numpy(rng.random((self.episode.learner.budget, len(numbers), 1)))
+        observations, steps = [], []
+        for uniform in draws.to(self.episode.options.device):
+            observations.append(self._observe(network))
+            log_probabilities = network(observations[-1]).log_softmax(1)
+            nodes = sample(log_probabilities, uniform)
+            rewards = self.episode.step(nodes).rewards.float()
+            steps.append((nodes, log_probabilities.gather(1, nodes[:, None])[:, 0], rewards))
+        return Rollout(observations, *map(torch.stack, zip(*steps, strict=True)))
+
+    @torch.no_grad()
+    def greedy_f1(self, network: Network, count: int, batch_size: int) -> float:
+        """The mean validation micro-F1 of the best picks, on the first `count` checkpoint problems."""
+        scores = []
+        for first in range(0, count, batch_size):
+            self._begin(Space.CHECKPOINT, range(first, min(first + batch_size, count)))
+            while not self.episode.done:
+                outcome = self.episode.step(network(self._observe(network)).argmax(1))
+            scores.append(outcome.scores["val_micro_f1"])
+        return torch.cat(scores).mean().item()
+
+    def _observe(self, network: Network) -> Observation:
+        learner = self.episode.learner
+        return network.observe(self.episode.state(), learner.adjacency, learner.candidates)
+
+    def _begin(self, space: Space, numbers: Sequence[int]) -> None:
+        seeds = [Seed(self._seed, space, number) for number in numbers]
+        problems = self._kept if self._pool else {}
+        for seed in seeds:
+            if seed not in problems:
+                problems[seed] = self.episode.problems.draw(seed)
+        self.episode.begin([problems[seed] for seed in seeds])

@@ -1,0 +1,95 @@
+"""What a training run can be told. The command line imports this, so it imports nothing heavy."""
+
+from dataclasses import dataclass, fields
+from typing import Any
+
+from galgym.errors import InputError, check_choice, check_count, check_number
+
+ALGORITHMS = ("reinforce", "a2c", "ppo")
+BASELINES = ("moving-average", "critic", "leave-one-out", "none")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainSettings:
+    """The algorithm and its hyper-parameters.
+
+    Attributes:
+        algo: reinforce, a2c or ppo.
+        episodes: Episodes to train for, rounded up to whole updates.
+        minutes: Stop sooner than that once this much time has been spent.
+        seed: Fixes the whole run.
+        baseline: What is taken from the return: moving-average (the default for reinforce), critic (for a2c
+            and ppo), leave-one-out or none.
+        network: gcn, sage, gat, mlp, or your own as file.py:name.
+        hidden: The width of a built-in network.
+        layers: Its hidden layers.
+        num_envs: Episodes on each graph in one update.
+        learning_rate: Adam's step size.
+        gamma: The discount.
+        gae_lambda: GAE's λ, under the critic.
+        ent_coef: The weight of the entropy bonus.
+        n_epochs: PPO's passes over a rollout.
+        batch_size: PPO's steps in a minibatch.
+        clip_range: PPO's bound on the probability ratio.
+        problem_pool: With purify_every once: the purified problems that are kept for each graph and reused.
+        eval_every: Episodes between validations.
+        eval_episodes: Greedy episodes on each graph in a validation; half as many on a transfer graph.
+    """
+
+    algo: str = "reinforce"
+    episodes: int = 2000
+    minutes: float | None = None
+    seed: int = 0
+    baseline: str | None = None
+    network: str = "gcn"
+    hidden: int = 16
+    layers: int = 1
+    num_envs: int = 5
+    learning_rate: float = 0.02
+    gamma: float = 1.0
+    gae_lambda: float = 1.0
+    ent_coef: float = 0.0
+    n_epochs: int = 2
+    batch_size: int = 256
+    clip_range: float = 0.2
+    problem_pool: int = 16
+    eval_every: int = 400
+    eval_episodes: int = 10
+
+    def __post_init__(self) -> None:
+        check_choice("algo", self.algo, ALGORITHMS)
+        check_choice("baseline", self.return_baseline, BASELINES)
+        counts = (
+            "episodes",
+            "hidden",
+            "layers",
+            "num_envs",
+            "n_epochs",
+            "problem_pool",
+            "eval_every",
+            "eval_episodes",
+        )
+        for name in counts:
+            check_count(name, getattr(self, name))
+        check_count("seed", self.seed, least=0)
+        check_count("batch_size", self.batch_size, least=2)
+        for name in ("learning_rate", "ent_coef", "clip_range"):
+            check_number(name, getattr(self, name))
+        for name in ("gamma", "gae_lambda"):
+            check_number(name, getattr(self, name), most=1)
+        if self.minutes is not None:
+            check_number("minutes", self.minutes)
+        if self.return_baseline == "leave-one-out" and self.num_envs < 2:
+            raise InputError("the leave-one-out baseline needs num_envs of at least 2")
+
+    @property
+    def return_baseline(self) -> str:
+        """`baseline`, or else the algorithm's own."""
+        return self.baseline or ("moving-average" if self.algo == "reinforce" else "critic")
+
+
+def split_settings(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The options that are `TrainSettings`, and the rest."""
+    names = {field.name for field in fields(TrainSettings)}
+    own = {name: value for name, value in options.items() if name in names}
+    return own, {name: value for name, value in options.items() if name not in names}

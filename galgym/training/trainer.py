@@ -1,0 +1,127 @@
+"""One training run: updates, validations, and keeping the best policy."""
+
+import math
+import time
+from pathlib import Path
+from statistics import fmean
+from typing import Any
+
+import torch
+
+from galgym.agents.networks import new_network
+from galgym.agents.policy_file import POLICY_FILE, PolicyDescription, save_policy
+from galgym.classifiers.module import seeded_torch
+from galgym.env.episode import Episode
+from galgym.env.options import EnvOptions
+from galgym.graphs import Graph
+from galgym.memory import check_memory
+from galgym.parts import name_of
+from galgym.progress import progress_bar
+from galgym.training.actor_critic import ActorCritic, new_critic
+from galgym.training.algorithms import ALGORITHMS
+from galgym.training.board import open_board
+from galgym.training.checkpoints import Progress, restore_checkpoint, save_checkpoint
+from galgym.training.rollouts import Arena
+from galgym.training.runs import CHECKPOINT_FILE
+from galgym.training.settings import TrainSettings
+
+
+class Trainer:
+    """An algorithm on its training graphs, with the transfer graphs that are only watched."""
+
+    def __init__(
+        self,
+        graphs: list[Graph],
+        transfer: list[Graph],
+        network: Any,
+        settings: TrainSettings,
+        options: EnvOptions,
+    ):
+        def arenas(of: list[Graph]) -> list[Arena]:
+            return [Arena(Episode(graph, options), settings.seed, settings.problem_pool) for graph in of]
+
+        self.settings = settings
+        self.arenas, self.transfer = arenas(graphs), arenas(transfer)
+        self.episodes_per_update = settings.num_envs * len(graphs)
+        columns = options.state.names
+        self._check_fits(len(columns), options.device)
+        with seeded_torch(settings.seed, options.device):
+            self.network = new_network(len(columns), network, settings.hidden, settings.layers).to(
+                options.device
+            )
+            critic = (
+                new_critic(len(columns)).to(options.device) if settings.return_baseline == "critic" else None
+            )
+        policy = ActorCritic(self.network, critic, settings.learning_rate)
+        self.algorithm = ALGORITHMS[settings.algo](policy, self.arenas, settings)
+        self.description = PolicyDescription(
+            network=name_of(network),
+            own_network=callable(network),
+            hidden=settings.hidden,
+            layers=settings.layers,
+            columns=list(columns),
+            own_columns=list(options.state.own),
+            trained_on=[graph.name for graph in graphs],
+        )
+
+    def run(self, folder: Path, hyper_parameters: dict[str, Any], show_progress: bool) -> None:
+        """Train until the episodes or the minutes are spent, saving after every update."""
+        settings, size = self.settings, self.episodes_per_update
+        progress = restore_checkpoint(folder / CHECKPOINT_FILE, self.algorithm)
+        updates = math.ceil(settings.episodes / size)
+        seconds = math.inf if settings.minutes is None else 60 * settings.minutes
+        with (
+            open_board(folder, hyper_parameters, progress.updates * size) as log,
+            progress_bar(
+                f"training {settings.algo}", updates * size, show_progress, progress.updates * size
+            ) as advance,
+        ):
+            while progress.updates < updates and (progress.seconds < seconds or not progress.updates):
+                deadline = time.perf_counter() + seconds - progress.seconds
+                start = time.perf_counter()
+                figures = self.algorithm.collect(progress.updates) | self.algorithm.improve()
+                progress.updates += 1
+                is_last = progress.updates == updates or time.perf_counter() >= deadline
+                if is_last or (progress.updates - progress.validated_at) * size >= settings.eval_every:
+                    figures |= self._validate(folder, progress)
+                elif progress.best_f1 < 0:  # until the first validation, the newest policy stands in
+                    self._save_policy(folder)
+                progress.seconds += time.perf_counter() - start
+                figures["time/episodes_per_second"] = progress.updates * size / progress.seconds
+                log(progress.updates * size, figures)
+                save_checkpoint(folder / CHECKPOINT_FILE, self.algorithm, progress)
+                best = f", best validation F1 {progress.best_f1:.3f}" if progress.best_f1 >= 0 else ""
+                advance(size, f"return {figures['train/return']:.3f}{best}")
+
+    def _validate(self, folder: Path, progress: Progress) -> dict[str, float]:
+        count = self.settings.eval_episodes
+        figures = self._greedy_f1("validation", self.arenas, count)
+        progress.validated_at = progress.updates
+        if figures["validation/mean"] > progress.best_f1:
+            progress.best_f1 = figures["validation/mean"]
+            self._save_policy(folder)
+        figures["validation/best"] = progress.best_f1
+        return figures | self._greedy_f1("transfer", self.transfer, math.ceil(count / 2))
+
+    def _greedy_f1(self, prefix: str, arenas: list[Arena], count: int) -> dict[str, float]:
+        batch_size = self.settings.num_envs
+        scores = {
+            f"{prefix}/{arena.name}": arena.greedy_f1(self.network, count, batch_size) for arena in arenas
+        }
+        return scores | {f"{prefix}/mean": fmean(scores.values())} if scores else {}
+
+    def _save_policy(self, folder: Path) -> None:
+        save_policy(folder / POLICY_FILE, self.network.state_dict(), self.description)
+
+    def _check_fits(self, num_columns: int, device: torch.device) -> None:
+        settings = self.settings
+        episodes = [arena.episode for arena in self.arenas]
+        stored_nodes = settings.num_envs * sum(
+            each.learner.budget * each.graph.num_nodes for each in episodes
+        )
+        floats_a_node = (
+            num_columns + settings.hidden * settings.layers + 6
+        )  # the state, and what backward keeps
+        running = sum(arena.episode.bytes_for(settings.num_envs) for arena in self.arenas + self.transfer)
+        needed = 4.0 * stored_nodes * floats_a_node + running
+        check_memory(needed, "training, with its rollout buffer,", "lower num_envs or budget", str(device))
