@@ -2,7 +2,14 @@
 
 from collections.abc import Callable
 
+from galgym.agents.age import AGE, ANRMAB
+from galgym.agents.alg import ALG
 from galgym.agents.base import Agent
+from galgym.agents.coreset import CoreSet
+from galgym.agents.featprop import FeatProp
+from galgym.agents.grain import GRAIN
+from galgym.agents.graphpart import GraphPart
+from galgym.agents.lscale import LSCALE
 from galgym.agents.simple import DegreeAgent, EntropyAgent, PageRankAgent, RandomAgent
 
 AGENTS: dict[str, Callable[..., Agent]] = {
@@ -10,4 +17,12 @@ AGENTS: dict[str, Callable[..., Agent]] = {
     "degree": DegreeAgent,
     "pagerank": PageRankAgent,
     "entropy": EntropyAgent,
+    "coreset": CoreSet,
+    "age": AGE,
+    "anrmab": ANRMAB,
+    "featprop": FeatProp,
+    "grain": GRAIN,
+    "alg": ALG,
+    "lscale": LSCALE,
+    "graphpart": GraphPart,
 }

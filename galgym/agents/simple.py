@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import entr
 
-from galgym.agents.heuristic import Heuristic, best_candidate
+from galgym.agents.heuristic import Heuristic, best_of
 from galgym.view import View
 
 
@@ -27,7 +27,7 @@ class DegreeAgent(Heuristic):
     """Picks the candidate of the highest weighted degree."""
 
     def act(self, state: np.ndarray, view: View) -> int:
-        return best_candidate(view.adjacency.sum(axis=1), view)
+        return best_of(view.adjacency.sum(axis=1), view.candidates, view.rng)
 
 
 @dataclass
@@ -35,7 +35,7 @@ class PageRankAgent(Heuristic):
     """Picks the candidate of the highest PageRank."""
 
     def act(self, state: np.ndarray, view: View) -> int:
-        return best_candidate(view.pagerank, view)
+        return best_of(view.pagerank, view.candidates, view.rng)
 
 
 @dataclass
@@ -43,4 +43,4 @@ class EntropyAgent(Heuristic):
     """Picks the candidate that the classifier is least sure of."""
 
     def act(self, state: np.ndarray, view: View) -> int:
-        return best_candidate(prediction_entropy(view), view)
+        return best_of(prediction_entropy(view), view.candidates, view.rng)

@@ -3,8 +3,9 @@
 from collections.abc import Callable
 
 from galgym.noise.base import Noise
+from galgym.noise.clga import CLGA
 from galgym.noise.random_edges import CrossClassNoise, UniformNoise
 
-NOISES: dict[str, Callable[..., Noise]] = {"random": CrossClassNoise, "uniform": UniformNoise}
+NOISES: dict[str, Callable[..., Noise]] = {"random": CrossClassNoise, "uniform": UniformNoise, "clga": CLGA}
 
-__all__ = ["NOISES", "CrossClassNoise", "Noise", "UniformNoise"]
+__all__ = ["CLGA", "NOISES", "CrossClassNoise", "Noise", "UniformNoise"]

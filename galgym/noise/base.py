@@ -1,14 +1,12 @@
 """What every kind of noise has in common."""
 
-import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
-from numbers import Real
 
 import numpy as np
 
-from galgym.errors import InputError
+from galgym.errors import InputError, check_number
 from galgym.graphs.graph import Graph
 
 Noise = Callable[[Graph, np.random.Generator], np.ndarray]
@@ -25,8 +23,7 @@ class AddedEdges(ABC):
     rate: float
 
     def __post_init__(self) -> None:
-        if isinstance(self.rate, bool) or not isinstance(self.rate, Real) or not 0 <= self.rate < math.inf:
-            raise InputError(f"the noise rate must be a number of at least 0, not {self.rate!r}")
+        check_number("the noise rate", self.rate)
 
     def __call__(self, graph: Graph, rng: np.random.Generator) -> np.ndarray:
         """int64 [2, E + added]: the graph's own edges and then the new ones, each with source < target."""

@@ -5,10 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from galgym.purifiers.contrast import Contrast
+from galgym.purifiers.jaccard import Jaccard
 from galgym.view import View
 
 Purifier = Callable[[View], tuple[np.ndarray, np.ndarray]]
 
 PURIFIERS: dict[str, Callable[..., Purifier]] = {
+    "jaccard": Jaccard,
     "contrast": Contrast,
 }
