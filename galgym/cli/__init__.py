@@ -4,12 +4,13 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from galgym.cli.eval import Eval
 from galgym.cli.graphs import Graphs
 from galgym.cli.parsing import parse
 from galgym.cli.train import Train
 from galgym.errors import InputError
 
-COMMANDS: dict[str, Any] = {"train": Train, "graphs": Graphs}
+COMMANDS: dict[str, Any] = {"train": Train, "eval": Eval, "graphs": Graphs}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
