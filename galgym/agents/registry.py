@@ -7,6 +7,7 @@ from galgym.agents.alg import ALG
 from galgym.agents.base import Agent
 from galgym.agents.coreset import CoreSet
 from galgym.agents.featprop import FeatProp
+from galgym.agents.galclean import GALCleanAgent, GALCleanPlusAgent
 from galgym.agents.grain import GRAIN
 from galgym.agents.graphpart import GraphPart
 from galgym.agents.lscale import LSCALE
@@ -25,4 +26,6 @@ AGENTS: dict[str, Callable[..., Agent]] = {
     "alg": ALG,
     "lscale": LSCALE,
     "graphpart": GraphPart,
+    "galclean": GALCleanAgent,
+    "galclean+": GALCleanPlusAgent,
 }

@@ -1,0 +1,60 @@
+"""The weighted neighbourhood contrastive loss, at a cost linear in nodes and edges."""
+
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from galgym.classifiers.sparse import SparseMatrix
+
+
+def edge_products(graph: SparseMatrix, rows: Tensor) -> Tensor:
+    """[2E]: rows[i] · rows[j] for each entry (i, j) of `graph`. No gradient flows through it."""
+    shape = (graph.num_columns, graph.num_columns)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch calls CSR tensors beta
+        pattern = torch.sparse_csr_tensor(
+            graph.pointers, graph.columns, graph.values, shape, check_invariants=False
+        )
+    return torch.sparse.sampled_addmm(pattern, rows.detach(), rows.detach().T, beta=0).values()
+
+
+def contrastive_loss(embeddings: Tensor, graph: SparseMatrix, negatives: Tensor, tau: float) -> Tensor:
+    """The mean over nodes i of −t_i ln(Σ_j A_ij exp(e_i·e_j/τ) / Σ_m exp(e_i·e_m/τ)).
+
+    The factor t_i = d_i / (d_i + 1), with d the weighted degree, is not in the paper. Without it the
+    logarithm would cancel the weights of a node whose edges are all doubtful.
+
+    Args:
+        embeddings: [N, width], rows of unit length.
+        graph: The symmetric weights A.
+        negatives: The nodes m that all nodes are pushed from.
+        tau: The temperature.
+    """
+    degree = _row_sums(graph)
+    near = _NeighbourAffinity.apply(embeddings, graph, tau)
+    far = (embeddings[negatives] / tau @ embeddings.T).exp().sum(0)
+    return (degree / (degree + 1) * (far.log() - (near + 1e-20).log())).mean()
+
+
+class _NeighbourAffinity(torch.autograd.Function):
+    """[N]: Σ_j A_ij exp(e_i·e_j/τ). Autograd would keep and scatter a row of embeddings for every edge."""
+
+    @staticmethod
+    def forward(context: Any, embeddings: Tensor, graph: SparseMatrix, tau: float) -> Tensor:
+        terms = replace(graph, values=edge_products(graph, embeddings).div_(tau).exp_().mul_(graph.values))
+        context.save_for_backward(embeddings)
+        context.terms, context.tau = terms, tau
+        return _row_sums(terms)
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
+        (embeddings,), terms = context.saved_tensors, context.terms
+        scale = gradient[:, None] / context.tau
+        # A node appears in its own sum and in each neighbour's, with the same term.
+        return scale * (terms @ embeddings) + terms @ (scale * embeddings), None, None
+
+
+def _row_sums(graph: SparseMatrix) -> Tensor:
+    return torch.segment_reduce(graph.values, "sum", offsets=graph.pointers)
