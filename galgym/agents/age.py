@@ -43,7 +43,7 @@ class AGE(Heuristic):
         decay: The authors' f. At pick t, centrality weighs γ ~ Beta(1, 1.005 − f^t).
     """
 
-    decay: float = 0.95
+    decay: float = 0.995
 
     def __post_init__(self) -> None:
         check_number("decay", self.decay, 0, 1)
