@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 import gymnasium
 
 if TYPE_CHECKING:
+    from galgym.advice import clean as clean
+    from galgym.advice import predict as predict
+    from galgym.advice import suggest as suggest
     from galgym.agents.base import Agent as Agent
     from galgym.agents.loading import load_policy as load_policy
     from galgym.env.making import make as make
@@ -28,11 +31,14 @@ _HOMES = {
     "InputError": "errors",
     "Protocol": "env.protocols",
     "View": "view",
+    "clean": "advice",
     "evaluate": "evaluation",
     "load_graph": "graphs",
     "load_policy": "agents.loading",
     "make": "env.making",
     "make_vec": "env.making",
+    "predict": "advice",
+    "suggest": "advice",
     "summarize": "evaluation",
     "train": "training.train",
 }

@@ -4,13 +4,25 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+from galgym.cli.clean import Clean
 from galgym.cli.eval import Eval
 from galgym.cli.graphs import Graphs
 from galgym.cli.parsing import parse
+from galgym.cli.report import Report
+from galgym.cli.suggest import Suggest
+from galgym.cli.sweep import Sweep
 from galgym.cli.train import Train
 from galgym.errors import InputError
 
-COMMANDS: dict[str, Any] = {"train": Train, "eval": Eval, "graphs": Graphs}
+COMMANDS: dict[str, Any] = {
+    "train": Train,
+    "eval": Eval,
+    "sweep": Sweep,
+    "report": Report,
+    "suggest": Suggest,
+    "clean": Clean,
+    "graphs": Graphs,
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

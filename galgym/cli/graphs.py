@@ -1,37 +1,43 @@
 """`galgym graphs`, and the flags that every command on a user's own graph shares."""
 
 import os
+import sys
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tyro.conf import Positional
+from tyro.conf import OmitArgPrefixes, Positional, UseAppendAction
 
 from galgym.errors import InputError
 from galgym.graphs.options import ReadOptions
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from galgym.graphs.graph import Graph
 
 
 @dataclass(frozen=True, kw_only=True)
-class GraphFiles(ReadOptions):
+class GraphFiles:
     """A graph as tables.
 
     Attributes:
         edges: A table with two node ids in each row, and perhaps a weight.
         features: A table with one row for each node, a JSON file of index lists, or a .npy matrix.
         labels: Tables of node and label. An empty label means unlabelled.
+        reading: For tables that can be read in several ways. Give a column by name, or by number from 1.
     """
 
     edges: Path | None = None
     features: Path | None = None
-    labels: tuple[Path, ...] = ()
+    labels: UseAppendAction[tuple[tuple[Path, ...], ...]] = ()  # so that repeating the flag loses no file
+    reading: OmitArgPrefixes[ReadOptions] = field(default_factory=ReadOptions)
 
-    def read_options(self) -> dict[str, Any]:
-        """The reading flags, as keywords of `load_graph`."""
-        return {field.name: getattr(self, field.name) for field in fields(ReadOptions)}
+    @property
+    def label_files(self) -> list[Path]:
+        """The files of every `--labels`."""
+        return [path for paths in self.labels for path in paths]
 
     def load(self, source: str | None) -> "Graph":
         """The graph of `source`, or of the tables."""
@@ -40,9 +46,9 @@ class GraphFiles(ReadOptions):
         files: dict[str, Any] = {
             "edges": self.edges,
             "features": self.features,
-            "labels": self.labels or None,
+            "labels": self.label_files or None,
         }
-        return load_graph(source, **files, **self.read_options())
+        return load_graph(source, **files, **asdict(self.reading))
 
     def check_outputs(self, outputs: Iterable[Path | None], *other_inputs: str | Path | None) -> None:
         """Refuse, before any work, an output that would replace an input or could not be written."""
@@ -50,7 +56,7 @@ class GraphFiles(ReadOptions):
 
         inputs = [
             Path(path).expanduser()
-            for path in (self.edges, self.features, *self.labels, *other_inputs)
+            for path in (self.edges, self.features, *self.label_files, *other_inputs)
             if path
         ]
         inputs += [
@@ -69,6 +75,50 @@ class GraphFiles(ReadOptions):
             folder = next(parent for parent in target.parents if parent.exists())
             if not folder.is_dir() or not os.access(folder, os.W_OK):
                 raise InputError(f"{target} cannot be written: {folder} is not a writable folder")
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnGraph(GraphFiles):
+    """What `suggest` and `clean` share.
+
+    Attributes:
+        graph: Instead of --edges and --features: a file, a folder or a name.
+        out: The CSV file to write; without it, the table goes to standard output.
+        purifier: contrast, unless you name another, or none.
+        seed: The same inputs and seed give the same result.
+    """
+
+    graph: str | None = None
+    out: Path | None = None
+    purifier: str | None = None
+    seed: int = 0
+
+    def load_and_describe(self) -> "Graph":
+        """The graph, once its summary has been shown."""
+        from galgym.graphs.summary import summary
+
+        if (self.graph is None) == (self.edges is None):
+            raise InputError("give either --edges, with any --features, or --graph")
+        graph = self.load(self.graph)
+        self.say(summary(graph))
+        return graph
+
+    def say(self, message: str) -> None:
+        """Tell the user, without mixing it into a table on standard output."""
+        print(message, file=sys.stdout if self.out else sys.stderr)
+
+    def write(self, table: "DataFrame", path: Path | None) -> None:
+        """Write a table whole or not at all, in a form that reads back with the same flags."""
+        from galgym.files import written_whole
+
+        if path is None:
+            table.to_csv(sys.stdout, index=False, float_format="%.6g")
+            return
+        separator = "\t" if ".tsv" in path.suffixes else ","
+        with written_whole(path.expanduser()) as draft:
+            table.to_csv(
+                draft, sep=separator, index=False, float_format="%.6g", encoding=self.reading.encoding
+            )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -74,15 +74,15 @@ def checked_edges(
 
 def merged_edges(
     pairs: np.ndarray, weights: np.ndarray | None, num_nodes: int
-) -> tuple[np.ndarray, np.ndarray | None, list[str]]:
-    """Sorted undirected edges, the mean weight of each, and notes that count what was merged."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, list[str]]:
+    """Sorted edges, whether each was only given backwards, their mean weights, and notes on the merging."""
     proper = pairs[0] != pairs[1]
     source, target = pairs[:, proper]
     # The lowest bit is the direction, so that one sort counts both repeats and reverses.
     keys = 2 * (np.minimum(source, target) * num_nodes + np.maximum(source, target)) + (source > target)
     ordered = np.sort(keys)
     directed = ordered[np.diff(ordered, prepend=-1) > 0]
-    undirected = (directed >> 1)[np.diff(directed >> 1, prepend=-1) > 0]
+    undirected, backwards = np.divmod(directed[np.diff(directed >> 1, prepend=-1) > 0], 2)
     if weights is not None:
         edge = np.searchsorted(undirected, keys >> 1)
         weights = (np.bincount(edge, weights[proper]) / np.bincount(edge)).astype(np.float32)
@@ -92,7 +92,7 @@ def merged_edges(
         "self-loops dropped": len(proper) - len(keys),
     }
     notes = [f"{what}: {count}" for what, count in counts.items() if count]
-    return np.stack(np.divmod(undirected, num_nodes)), weights, notes
+    return np.stack(np.divmod(undirected, num_nodes)), backwards.astype(bool), weights, notes
 
 
 def checked_labels(

@@ -31,6 +31,7 @@ class Graph:
         node_ids: [N], the user's own id of each node.
         class_names: The user's own name of each class.
         notes: What was merged, filled in or left out while reading.
+        backwards: bool [E]: the edges that the user gave only from target to source.
         gpa_budget: The `gpa` protocol's budget on this graph, where it is not 5C.
         gpa_centred: Whether the `gpa` protocol scales and centres the features.
         scorer_hidden: The width of the `galclean` protocol's scoring GCN, where it is not 16.
@@ -44,6 +45,7 @@ class Graph:
     node_ids: np.ndarray
     class_names: tuple[Hashable, ...]
     notes: tuple[str, ...] = ()
+    backwards: np.ndarray | None = None
     gpa_budget: int | None = None
     gpa_centred: bool = False
     scorer_hidden: int | None = None
@@ -79,9 +81,11 @@ class Graph:
         """
         matrix, ids = checked_features(features, node_ids)
         pairs, pair_weights = checked_edges(edge_index, weights, ids)
-        edges, edge_weights, merges = merged_edges(pairs, pair_weights, len(ids))
+        edges, backwards, edge_weights, merges = merged_edges(pairs, pair_weights, len(ids))
         classes, names = checked_labels(labels, class_names, len(ids))
-        return cls(name, matrix, edges, edge_weights, classes, ids, names, (*notes, *merges))
+        return cls(
+            name, matrix, edges, edge_weights, classes, ids, names, (*notes, *merges), _frozen(backwards)
+        )
 
     @property
     def num_nodes(self) -> int:
@@ -118,6 +122,13 @@ class Graph:
     def edge_weight(self) -> np.ndarray:
         """float32 [2E] in the order of `edge_index`; ones if the edges have no weights."""
         return self._both_directions[1]
+
+    @property
+    def edges_as_given(self) -> np.ndarray:
+        """`edges`, each the way round that the user gave it, so that results join to their own table."""
+        return (
+            self.edges if self.backwards is None else np.where(self.backwards, self.edges[::-1], self.edges)
+        )
 
     @cached_property
     def _both_directions(self) -> tuple[np.ndarray, np.ndarray]:

@@ -287,7 +287,7 @@ def test_the_command_lists_without_downloading(capsys, monkeypatch):
 
 def test_the_command_describes_and_saves(capsys):
     graph = load("a,b\nb,a\nb,b\nb,c\n", labels="a,[red]x\n")
-    Graphs(edges=Path("edges.csv"), labels=(Path("labels.csv"),), out=Path("saved.npz")).run()
+    Graphs(edges=Path("edges.csv"), labels=((Path("labels.csv"),),), out=Path("saved.npz")).run()
     output = capsys.readouterr().out
     assert all(part in output for part in ("3 nodes, 2 edges", "[red]x: 1", "self-loops dropped: 1"))
     assert load_graph("saved.npz").fingerprint == graph.fingerprint

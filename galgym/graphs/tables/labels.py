@@ -14,6 +14,7 @@ import pandas as pd
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
 from galgym.graphs.graph import Graph
+from galgym.graphs.options import ReadOptions
 from galgym.graphs.tables.header import ANSWER, ID
 from galgym.graphs.tables.ids import locate, natural_order, positions_of
 from galgym.graphs.tables.rows import format_of, read_rows
@@ -86,6 +87,21 @@ def listed_nodes(graph: Graph, source: Any, reader: Reader) -> np.ndarray:
         return np.empty(0, np.int64)
     column = reader.column(table, "id-column", reader.options.id_column, ID) or 0
     return locate(table, column, positions, "is not in the graph")
+
+
+def holds_new_answers(path: Path, graph: Graph, options: ReadOptions) -> bool:
+    """Whether the file is a `node,label` table that labels a node which the graph has no label for."""
+    try:
+        table = Reader(options).table(path, "labels", ())
+    except InputError:
+        return False
+    node, label = table.named("node"), table.named("label")
+    if node is None or label is None:
+        return False
+    known = positions_of(graph.node_ids[graph.labels >= 0])
+    return any(
+        text and name not in known for name, text in zip(table.texts(node), table.texts(label), strict=True)
+    )
 
 
 def _is_table(source: Any) -> bool:

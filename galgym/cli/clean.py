@@ -1,0 +1,23 @@
+"""`galgym clean`."""
+
+from dataclasses import dataclass
+
+from galgym.cli.graphs import OwnGraph
+
+
+@dataclass(frozen=True, kw_only=True)
+class Clean(OwnGraph):
+    """Weigh the edges of your own graph by how far they can be trusted."""
+
+    def run(self) -> None:
+        """Write `source,target,weight`, least trusted first."""
+        self.check_outputs([self.out], self.graph)
+        graph = self.load_and_describe()
+
+        from galgym.advice.cleaning import clean  # torch takes seconds
+
+        cleaned = clean(graph, purifier=self.purifier, seed=self.seed)
+        self.write(cleaned.edges, self.out)
+        where = f" to {self.out}" if self.out else ""
+        self.say(f"edges written{where}, least trusted first: {len(cleaned.edges)}")
+        self.say(f"estimated share of noise: {cleaned.noise_share:.1%}")
