@@ -1,85 +1,93 @@
-"""A linear classifier for few labels, which sets its own caution and then learns from the unlabelled nodes."""
+"""A linear classifier for few labels, which sets its own caution and learns from unlabelled nodes too."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import softmax
 
 LABEL_NOISES = np.geomspace(0.1, 3, 12)
+USUAL_LABEL_COUNT = 100  # past this, caution falls as labels grow
+LABELLED_PENALTY, SELF_TRAINING_PENALTY = 0.005, 0.002  # L2, per unit of caution
 BIAS = 0.3  # the constant column: below 1, so that a few labels move the class priors little
-LABELLED_PENALTY, SELF_TRAINING_PENALTY = 0.005, 0.002  # L2, per unit of label noise
 SELF_TRAINING_ROUNDS = 5
 UNLABELLED_WEIGHT = 4  # of all unlabelled nodes together, where all labelled ones weigh 1
 MOMENTUM = 0.7
-USUAL_LABEL_COUNT = 100
-PREFERENCE = 5.0  # the log evidence by which another space must beat the first
+SIGNIFICANCE = 1.5  # standard errors by which a rival space must win
 
 
 class Fit(NamedTuple):
-    """How well a space explains the labels: the log evidence, and the noise-to-signal ratio that attains it."""
+    """A Bayesian linear regression of L one-hot labels on a space.
 
-    evidence: float
+    Attributes:
+        label_noise: The ratio of noise to signal that has the most evidence: its ridge penalty.
+        hits: bool [L], whether each label is predicted from the others.
+    """
+
     label_noise: float
+    hits: np.ndarray
 
 
-def fit_of(points: np.ndarray, targets: np.ndarray) -> Fit:
-    """The evidence for a Bayesian linear regression of one-hot `targets` [L, C] on `points` [L, d]."""
-    count, classes = targets.shape
-    centred = targets.astype(np.float64) - 1 / classes
+def regression_fit(points: np.ndarray, classes: np.ndarray, num_classes: int) -> Fit:
+    """Fit `classes` [L], of which at least two differ, from `points` [L, d]."""
+    targets = np.eye(num_classes)[classes] - 1 / num_classes
     left, singular, _ = np.linalg.svd(points.astype(np.float64), full_matrices=False)
-    along = np.square(left.T @ centred).sum(axis=1)
-    beside = max(np.square(centred).sum() - along.sum(), 0)
-    variances = singular**2 + LABEL_NOISES[:, None]
-    misfit = (along / variances).sum(axis=1) + beside / LABEL_NOISES
-    log_volume = np.log(variances).sum(axis=1) + (count - len(singular)) * np.log(LABEL_NOISES)
-    evidence = -(classes - 1) / 2 * (count * np.log(misfit) + log_volume)
-    return Fit(float(evidence.max()), float(LABEL_NOISES[evidence.argmax()]))
+    along = left.T @ targets
+    # One row for each candidate noise: the share of each principal direction that the regression explains.
+    explained = singular**2 / (singular**2 + LABEL_NOISES[:, None])
+    misfit = np.square(targets).sum() - explained @ np.square(along).sum(axis=1)
+    best = np.argmin(len(classes) * np.log(misfit) - np.log1p(-explained).sum(axis=1))
+    residuals = targets - (left * explained[best]) @ along
+    left_out = targets - residuals / (1 - left**2 @ explained[best])[:, None]
+    return Fit(float(LABEL_NOISES[best]), left_out.argmax(axis=1) == classes)
+
+
+def best_space(spaces: dict[str, np.ndarray], labels: np.ndarray, num_classes: int) -> str:
+    """The first space's name, unless another predicts left-out labels better in McNemar's test."""
+    known = labels >= 0
+    hits = np.array(
+        [regression_fit(each[known], labels[known], num_classes).hits for each in spaces.values()]
+    )
+    gains = hits.astype(int) - hits[0]
+    convincing = gains.sum(axis=1) > SIGNIFICANCE * np.sqrt(np.abs(gains).sum(axis=1))
+    return list(spaces)[np.argmax(gains.sum(axis=1) * convincing)]
 
 
 def classify(
-    spaces: Sequence[np.ndarray], labels: np.ndarray, num_classes: int, sample: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """Predict every node's class in the space that explains the labels best.
+    space: np.ndarray, labels: np.ndarray, num_classes: int, sample: np.ndarray | None
+) -> np.ndarray:
+    """float32 [N, C]: each node's class probabilities, certain where it is labelled.
 
     Args:
-        spaces: Each float32 [N, d], with rows of unit length. The first is preferred.
-        labels: [N], −1 where unknown.
+        space: float32 [N, d], in rows of unit length.
+        labels: [N], −1 where unknown. At least two classes must be known.
         num_classes: C.
-        sample: The nodes to self-train on.
-
-    Returns:
-        The chosen space, and float32 [N, C] probabilities: uniform until two classes are known, and from then on
-        certain for the labelled nodes.
+        sample: The nodes to self-train on, if any.
     """
-    known = np.flatnonzero(labels >= 0)
-    if len(np.unique(labels[known])) < 2:
-        return spaces[0], np.full((len(labels), num_classes), 1 / num_classes, np.float32)
+    known = labels >= 0
+    count = int(known.sum())
+    label_noise = regression_fit(space[known], labels[known], num_classes).label_noise
+    caution = label_noise * min(1, USUAL_LABEL_COUNT / count)
+    points = np.pad(space, [(0, 0), (0, 1)], constant_values=BIAS)
     targets = np.eye(num_classes, dtype=np.float32)[labels[known]]
-    fits = [fit_of(space[known], targets) for space in spaces]
-    best = int(np.argmax([fit.evidence - PREFERENCE * (place > 0) for place, fit in enumerate(fits)]))
-    points = np.pad(spaces[best], [(0, 0), (0, 1)], constant_values=BIAS)
-    weights = _self_trained(points[known], targets, points[sample], fits[best].label_noise)
+    weights = np.zeros((num_classes, points.shape[1]), np.float32)
+    weights = _logistic(points[known], targets.T, np.ones(count), LABELLED_PENALTY * caution, weights, 40)
+    if sample is not None:
+        weights = _self_trained(weights, points[known], targets, points[sample], caution)
     probabilities = np.ascontiguousarray(softmax(weights @ points.T, axis=0).T)
     probabilities[known] = targets
-    return spaces[best], probabilities
+    return probabilities
 
 
 def _self_trained(
-    known: np.ndarray, targets: np.ndarray, others: np.ndarray, label_noise: float
+    weights: np.ndarray, known: np.ndarray, targets: np.ndarray, others: np.ndarray, caution: float
 ) -> np.ndarray:
-    """[C, d]. The noisier the labels, the more the clusters among the other nodes decide."""
-    caution = label_noise * min(1, USUAL_LABEL_COUNT / len(known))
-    shares = np.full(len(known), 1 / len(known), np.float32)
-    weights = np.zeros((targets.shape[1], known.shape[1]), np.float32)
-    weights = _logistic(known, targets.T, shares, LABELLED_PENALTY * caution, weights, steps=40)
+    """Refit to sharpened guesses. The noisier the labels, the more the clusters among `others` decide."""
     points = np.vstack([known, others])
-    shares = np.append(shares, np.full(len(others), UNLABELLED_WEIGHT / len(others), np.float32))
-    shares /= shares.sum()
+    shares = np.repeat([1 / len(known), UNLABELLED_WEIGHT / len(others)], [len(known), len(others)])
     for _ in range(SELF_TRAINING_ROUNDS):
         guesses = softmax((1.5 + caution / 2) * weights @ others.T, axis=0)
         goals = np.hstack([targets.T, guesses])
-        weights = _logistic(points, goals, shares, SELF_TRAINING_PENALTY * caution, weights, steps=12)
+        weights = _logistic(points, goals, shares, SELF_TRAINING_PENALTY * caution, weights, 12)
     return weights
 
 
@@ -90,7 +98,7 @@ def _logistic(
 
     Nesterov steps with one fixed estimate of the Hessian, so each costs two matrix products.
     """
-    weighted = points * shares[:, None]
+    weighted = points * (shares / shares.sum()).astype(np.float32)[:, None]
     inverse = np.linalg.inv(0.3 * points.T @ weighted + penalty * np.eye(points.shape[1])).astype(np.float32)
     ahead = weights
     for _ in range(steps):

@@ -1,6 +1,6 @@
 """What tells a real edge from a random pair of nodes.
 
-No clue about a pair may use the edge between its own ends: only then does a random edge look like a random pair.
+No clue about a pair may use the edge between its ends: only then does a random edge look like a random pair.
 """
 
 import numpy as np
@@ -21,7 +21,7 @@ LOOKUPS_AT_ONCE = 1_000_000
 
 
 def cosines(points: np.ndarray, pairs: np.ndarray) -> np.ndarray:
-    """[2, n]: the cosine of each pair's centred points, and the same in their leading principal components."""
+    """[2, n]: the cosine of each pair's centred points, and the same in their leading components."""
     fine = unit_rows(points - points.mean(axis=0))
     coarse = principal_directions(fine, COARSE_DIMENSIONS)
     return np.stack([pair_products(fine, pairs), pair_products(coarse, pairs)])
@@ -45,7 +45,7 @@ def neighbourhood_cosines(points: np.ndarray, pairs: np.ndarray, weights: np.nda
 
 
 def shared_neighbours(adjacency: csr_array, pairs: np.ndarray) -> np.ndarray:
-    """[n]: the sum of 1 / (degree + 1) over the neighbours that each pair's ends share. Weights are ignored."""
+    """[n]: the sum of 1 / (degree + 1) over the neighbours that each pair's ends share, ignoring weights."""
     degrees = np.diff(adjacency.indptr)
     # Walking the shorter list of neighbours keeps a hub from costing the square of its degree.
     small, large = np.where(degrees[pairs[0]] <= degrees[pairs[1]], pairs, pairs[::-1])

@@ -1,8 +1,8 @@
 """The observed edges as a mixture of real ones and noise, fitted without knowing which is which.
 
-Against uniformly random pairs, the density of observed edges is `exp(θ·clues) + a + b·popularity`: real edges,
-noise that joins nodes uniformly, and noise that joins them in proportion to their degrees. The logarithm of that
-ratio is the logit of a classifier that tells edges from random pairs, so fitting the classifier fits the mixture.
+Against uniformly random pairs, the density of observed edges is `exp(θ·clues) + a + b·popularity`: real
+edges, noise that joins nodes uniformly, and noise that joins them in proportion to their degrees. The log of
+that ratio is the logit of a classifier that tells edges from random pairs, so fitting one fits the other.
 """
 
 import numpy as np

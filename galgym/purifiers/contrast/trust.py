@@ -19,8 +19,8 @@ class Trust(NamedTuple):
     Attributes:
         edges: int64 [2, E], in random order.
         chances: [E], that each edge is real.
-        feature_agreement: How much more alike the features of a real edge are than those of a random pair: from
-            0, for no more, to 1, for always more.
+        feature_agreement: How much more alike the features of a real edge are than those of a random pair:
+            from 0, for no more, to 1, for always more.
     """
 
     edges: np.ndarray
