@@ -70,13 +70,12 @@ class GraphNetwork(Network):
         return Observation(centred.div_(spread), mean[:, 0], adjacency, candidates)
 
     def scores(self, observation: Observation) -> Tensor:
-        inputs, adjacency = observation.inputs.flatten(0, 1), observation.adjacency
+        inputs, adjacency = observation.inputs, observation.adjacency
         first, *rest = self.layers
-        hidden = first(inputs, adjacency).view(*observation.candidates.shape, -1)
-        hidden = (hidden + self.context(observation.summary)[:, None]).flatten(0, 1)
+        hidden = first(inputs, adjacency).add_(self.context(observation.summary)[:, None])
         for layer in rest:
-            hidden = layer(hidden.relu(), adjacency)
-        return torch.addmv(hidden[:, 0], inputs, self.direct)
+            hidden = layer(hidden.relu_(), adjacency)
+        return hidden[..., 0] + inputs @ self.direct
 
 
 class GraphLayer(nn.Module):
@@ -94,16 +93,16 @@ class GraphLayer(nn.Module):
             self.neighbours = _weight(inputs, outputs)
 
     def forward(self, inputs: Tensor, adjacency: Adjacency) -> Tensor:
-        """[B·N, outputs]."""
-        if self.backbone == "mlp":
-            return inputs @ self.own
+        """[B, N, outputs] from [B, N, inputs]."""
+        own = inputs @ self.own
+        if self.backbone == "gcn":
+            return own.add_(adjacency.propagate(inputs @ self.neighbours))
+        if self.backbone == "sage":
+            return own.add_(adjacency.neighbour_mean(inputs @ self.neighbours))
         if self.backbone == "gat":
-            gathered = self.attention(inputs, adjacency.edge_index, adjacency.matrix.values)
-        elif self.backbone == "sage":
-            gathered = adjacency.neighbour_mean(inputs @ self.neighbours)
-        else:
-            gathered = adjacency.normalized @ (inputs @ self.neighbours)
-        return torch.addmm(gathered, inputs, self.own)
+            attended = self.attention(inputs.flatten(0, 1), adjacency.edge_index, adjacency.matrix.values)
+            return own.add_(attended.view_as(own))
+        return own
 
 
 class OwnNetwork(Network):
@@ -143,9 +142,9 @@ class GPANetwork(Network):
         self.output_layer = nn.Linear(hidden, 1, bias=False)
 
     def scores(self, observation: Observation) -> Tensor:
-        hidden = observation.inputs.flatten(0, 1)
+        hidden = observation.inputs
         for layer in self.gcn:
-            hidden = (observation.adjacency.normalized @ torch.addmm(layer.bias, hidden, layer.weight)).relu()
+            hidden = observation.adjacency.propagate(hidden @ layer.weight + layer.bias).relu()
         return self.output_layer(hidden)
 
 

@@ -14,6 +14,7 @@ from galgym.errors import InputError
 
 DAMPING = 0.85
 PAGERANK_TOLERANCE = 1e-5
+WIDEST_SIDE_BY_SIDE = 4
 
 
 def frozen(matrix: csr_array) -> csr_array:
@@ -132,6 +133,22 @@ class Adjacency:
         return SparseMatrix.from_scipy(*blocks, device=self.device, symmetric=True)
 
     @cached_property
+    def normalized_blocks(self) -> SparseMatrix:
+        """`normalized`, or just its one block [N, N] if all the episodes share a graph."""
+        if len(self.graphs) == 1 or len(set(self.graphs)) > 1:
+            return self.normalized
+        return SparseMatrix.from_scipy(self.graphs[0].normalized, device=self.device, symmetric=True)
+
+    def propagate(self, values: Tensor) -> Tensor:
+        """Â · `values`, both [B, N, K]."""
+        blocks = self.normalized_blocks
+        if blocks.num_columns > self.num_nodes or values.shape[2] > WIDEST_SIDE_BY_SIDE:
+            return (self.normalized @ values.flatten(0, 1)).view(values.shape)
+        # Each entry of Â costs the same up to a vector's width, so narrow episodes go side by side.
+        side_by_side = values.transpose(0, 1)
+        return (blocks @ side_by_side.flatten(1)).view(side_by_side.shape).transpose(0, 1)
+
+    @cached_property
     def edge_index(self) -> Tensor:
         """int64 [2, edges], as PyG batches graphs."""
         return torch.stack([self.matrix.row_of_entries, self.matrix.columns])
@@ -145,8 +162,10 @@ class Adjacency:
         return self._stacked[key]
 
     def neighbour_mean(self, values: Tensor) -> Tensor:
-        """[B·N, K]: the weighted mean of `values` over each node's neighbours, 0 if it has none."""
-        return (self.matrix @ values) * self.stacked(_inverse_degree).view(-1, 1)
+        """[B, N, K]: the weighted mean of `values` over each node's neighbours, 0 if it has none."""
+        return (self.matrix @ values.flatten(0, 1)).view(values.shape) * self.stacked(_inverse_degree)[
+            ..., None
+        ]
 
 
 def as_array(values: Any) -> np.ndarray:

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array, diags_array, issparse
 from torch import Tensor
 
 from galgym.classifiers.adjacency import frozen
+from galgym.classifiers.dense import product
 from galgym.classifiers.sparse import SparseMatrix
 
 
@@ -50,7 +51,7 @@ class Features:
     @cached_property
     def dense(self) -> np.ndarray:
         """X as a read-only array."""
-        dense = self._dense_rows(slice(None))
+        dense = self._densified()
         dense.flags.writeable = False
         return dense
 
@@ -62,7 +63,7 @@ class Features:
     @cached_property
     def tensor(self) -> Tensor:
         """X as a dense tensor on the device."""
-        return torch.from_numpy(self._dense_rows(slice(None))).to(self.device)
+        return torch.from_numpy(self._densified()).to(self.device)
 
     def derived(self, derive: Callable[..., Any], *arguments: Any) -> Any:
         """`derive(X, *arguments)`, computed once."""
@@ -83,7 +84,7 @@ class Features:
             if self.mean is not None:
                 products = products - (rows @ self.mean_tensor)[:, None]
         else:
-            products = self.tensor.index_select(0, nodes) @ self._transposed
+            products = product(self.tensor.index_select(0, nodes)[None], self._transposed[None])[0]
         scale = self._inverse_norm_tensor
         return products * scale * scale.index_select(0, nodes)[:, None]
 
@@ -104,8 +105,8 @@ class Features:
         """[D]: `mean` on the device."""
         return torch.as_tensor(self.mean, device=self.device)
 
-    def _dense_rows(self, rows: slice) -> np.ndarray:
-        dense = self.stored[rows].toarray() if self.is_sparse else self.stored[rows]
+    def _densified(self) -> np.ndarray:
+        dense = self.stored.toarray() if self.is_sparse else self.stored.view()
         return dense if self.mean is None else dense - self.mean
 
     @cached_property

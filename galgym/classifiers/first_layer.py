@@ -4,25 +4,12 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
-import torch
 from torch import Tensor
 
 from galgym.classifiers.adjacency import Adjacency
+from galgym.classifiers.dense import pieces, product
 from galgym.classifiers.features import Features
 from galgym.classifiers.sparse import SparseMatrix
-
-
-def product(left: Tensor, right: Tensor) -> Tensor:
-    """`left @ right` for [B, M, K] and [B, K, J], without autograd."""
-    if len(left) == 1 and left.is_cpu and torch.backends.mkldnn.is_available():
-        # oneDNN uses AVX-512 on every processor that has it; MKL, behind torch.mm, runs at half that on AMD.
-        return torch.ops.mkldnn._linear_pointwise(left, right[0].T, None, "none", [], "")
-    return torch.bmm(left, right)
-
-
-def pieces(batch: Tensor) -> tuple[Tensor, ...]:
-    """A CPU does best one episode at a time, in its cache; a GPU with all at once."""
-    return batch.split(1) if batch.is_cpu else (batch,)
 
 
 class DenseLayer:
@@ -31,10 +18,7 @@ class DenseLayer:
     def __init__(self, features: Features, adjacency: Adjacency):
         self.adjacency = adjacency
         num_episodes, num_nodes = len(adjacency.graphs), adjacency.num_nodes
-        shared = len(set(adjacency.graphs)) == 1
-        stacked = adjacency.normalized
-        if shared:
-            stacked = stacked.rows(torch.arange(num_nodes, device=adjacency.device))
+        stacked = adjacency.normalized_blocks
         self._rows = replace(stacked, columns=stacked.columns % num_nodes) @ features.tensor  # [N or B·N, D]
         self._smoothed = self._rows.view(-1, num_nodes, features.num_features).expand(num_episodes, -1, -1)
 
@@ -55,11 +39,13 @@ class DenseRows:
 
     def forward(self, weight: Tensor) -> Tensor:
         """[B, R, H]."""
-        return torch.bmm(self._inputs, weight)
+        return product(self._inputs, weight)
 
     def backward(self, gradient: Tensor) -> Tensor:
         """The weight's gradient [B, D, H] from the output's."""
-        return torch.bmm(self._inputs.mT, gradient)
+        return product(
+            gradient.mT, self._inputs
+        ).mT.contiguous()  # this way round, only small parts are copied
 
 
 class SparseLayer:

@@ -13,10 +13,13 @@ from torch import Tensor
 
 from galgym.classifiers.adjacency import Adjacency
 from galgym.classifiers.base import ClassifierSettings
+from galgym.classifiers.dense import pieces, product
 from galgym.classifiers.dropout import NodeDropout
 from galgym.classifiers.features import Features
-from galgym.classifiers.first_layer import DenseLayer, SparseLayer, pieces, product
+from galgym.classifiers.first_layer import DenseLayer, SparseLayer
 from galgym.classifiers.sparse import SparseMatrix
+
+FIELD_STEP = 32  # oneDNN compiles a kernel for each new shape, so the field takes few widths
 
 
 def receptive_field(adjacency: Adjacency, nodes: Tensor) -> tuple[Tensor, SparseMatrix]:
@@ -31,7 +34,7 @@ def receptive_field(adjacency: Adjacency, nodes: Tensor) -> tuple[Tensor, Sparse
     episode = members // adjacency.num_nodes
     rank = torch.arange(len(members), device=nodes.device)
     rank -= torch.searchsorted(members, adjacency.offsets).index_select(0, episode)
-    width = int(rank.max()) + 1
+    width = (int(rank.max()) // FIELD_STEP + 1) * FIELD_STEP
     slots = episode * width + rank
     field = adjacency.offsets.repeat_interleave(width).index_copy_(0, slots, members)
     return field.view(-1, width), replace(
@@ -103,8 +106,8 @@ class FastGCN:
         hidden = self._first_layer(adjacency).everywhere(first)
         if biases:
             hidden = map(torch.add, hidden, pieces(biases[0]))
-        projected = torch.cat([*map(product, map(torch.relu_, hidden), pieces(second))])
-        logits = (adjacency.normalized @ projected.flatten(0, 1)).view_as(projected)
+        parts = [*map(product, map(torch.relu_, hidden), pieces(second))]
+        logits = adjacency.propagate(torch.cat(parts) if len(parts) > 1 else parts[0])
         return logits + biases[1] if biases else logits
 
     def _first_layer(self, adjacency: Adjacency) -> DenseLayer | SparseLayer:

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from galgym.agents.networks import Network, Observation
+from galgym.training.settings import TrainSettings
 
 CRITIC_SCALE = 0.02  # the spread of returns, which are F1 scores, around their moving average
 
@@ -34,18 +35,20 @@ def new_critic(num_columns: int) -> nn.Module:
 
 def sample(log_probabilities: Tensor, uniform: Tensor) -> Tensor:
     """One node from each of B distributions, by inverting the cumulative sum at `uniform` [B, 1] in [0, 1)."""
-    cumulative = log_probabilities.exp().cumsum(1, dtype=torch.float64)
+    # Here and below softmax stands for exp, which is ten times slower on the masked nodes' huge negatives.
+    cumulative = log_probabilities.softmax(1).cumsum(1, dtype=torch.float64)
     return torch.searchsorted(cumulative, uniform * cumulative[:, -1:], right=True)[:, 0]
 
 
 class ActorCritic(nn.Module):
     """A scoring network, and a critic that learns how a state departs from the average return."""
 
-    def __init__(self, network: Network, critic: nn.Module | None, learning_rate: float):
+    def __init__(self, network: Network, critic: nn.Module | None, settings: TrainSettings):
         super().__init__()
         self.network = network
         self.critic = critic
-        self.optimizer = torch.optim.Adam(self.parameters(), learning_rate)
+        self.optimizer = torch.optim.Adam(self.parameters(), settings.learning_rate)
+        self._rewards_entropy = settings.ent_coef > 0
 
     def set_training_mode(self, mode: bool) -> None:
         """Stay in evaluation mode: under dropout, an update would not see the policy that acted."""
@@ -63,5 +66,6 @@ class ActorCritic(nn.Module):
         for step, nodes in zip(steps, actions.view(len(steps), -1, 1), strict=True):
             log_probabilities = self.network(step.observation).log_softmax(1)
             chosen.append(log_probabilities.gather(1, nodes)[:, 0])
-            entropies.append(-(log_probabilities.exp() * log_probabilities).sum(1))
+            with torch.set_grad_enabled(self._rewards_entropy and torch.is_grad_enabled()):
+                entropies.append(-(log_probabilities.softmax(1) * log_probabilities).sum(1))
         return self.values(steps), torch.cat(chosen), torch.cat(entropies)

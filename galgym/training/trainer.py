@@ -13,6 +13,7 @@ from galgym.agents.policy_file import POLICY_FILE, PolicyDescription, save_polic
 from galgym.classifiers.module import seeded_torch
 from galgym.env.episode import Episode
 from galgym.env.options import EnvOptions
+from galgym.errors import InputError
 from galgym.graphs import Graph
 from galgym.memory import check_memory
 from galgym.parts import name_of
@@ -52,7 +53,7 @@ class Trainer:
             critic = (
                 new_critic(len(columns)).to(options.device) if settings.return_baseline == "critic" else None
             )
-        policy = ActorCritic(self.network, critic, settings.learning_rate)
+        policy = ActorCritic(self.network, critic, settings)
         self.algorithm = ALGORITHMS[settings.algo](policy, self.arenas, settings)
         self.description = PolicyDescription(
             network=name_of(network),
@@ -80,6 +81,7 @@ class Trainer:
                 deadline = time.perf_counter() + seconds - progress.seconds
                 start = time.perf_counter()
                 figures = self.algorithm.collect(progress.updates) | self.algorithm.improve()
+                self._check_finite()
                 progress.updates += 1
                 is_last = progress.updates == updates or time.perf_counter() >= deadline
                 if is_last or (progress.updates - progress.validated_at) * size >= settings.eval_every:
@@ -112,6 +114,13 @@ class Trainer:
 
     def _save_policy(self, folder: Path) -> None:
         save_policy(folder / POLICY_FILE, self.network.state_dict(), self.description)
+
+    def _check_finite(self) -> None:
+        if not all(weight.isfinite().all() for weight in self.algorithm.policy.parameters()):
+            raise InputError(
+                "training diverged: the weights are no longer finite; lower learning_rate, raise num_envs, "
+                "or check your own network or reward"
+            )
 
     def _check_fits(self, num_columns: int, device: torch.device) -> None:
         settings = self.settings

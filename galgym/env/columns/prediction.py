@@ -54,7 +54,7 @@ def _negative_entropy(learner: ActiveLearner) -> Tensor:
 
 def _neighbour_mean(learner: ActiveLearner, values: Tensor) -> Tensor:
     """[B, K, N] from [B, K, N]."""
-    return learner.adjacency.neighbour_mean(values.mT.flatten(0, 1)).view(len(values), -1, values.shape[1]).mT
+    return learner.adjacency.neighbour_mean(values.mT).mT
 
 
 def _ranked(learner: ActiveLearner) -> list[Tensor]:
