@@ -14,7 +14,7 @@ from galgym.classifiers.adjacency import WeightedEdges
 from galgym.classifiers.features import Features
 from galgym.env.learner import ActiveLearner
 
-MOST_EDGES = 6000
+MOST_EDGES = 2500
 MOST_ANCHORS = 600
 
 
@@ -27,14 +27,16 @@ def frame(learner: ActiveLearner, episode: int) -> np.ndarray:
     return np.array(canvas.buffer_rgba())[:, :, :3].copy()
 
 
-def draw(axes: Axes, learner: ActiveLearner, episode: int = 0) -> None:
-    """Draw one episode of the learner, from what its view shows."""
+def draw(
+    axes: Axes, learner: ActiveLearner, episode: int = 0, laid_out_as: WeightedEdges | None = None
+) -> None:
+    """Draw one episode of the learner. The nodes are placed by its observed graph, or by `laid_out_as`."""
     view, observed = learner.views()[episode], learner.observed[episode]
-    places = observed.derived(_layout, learner.features)
+    places = (laid_out_as or observed).derived(_layout, learner.features)
     pairs = observed.edge_index[:, observed.edge_index[0] < observed.edge_index[1]]
     pairs = pairs[:, np.random.default_rng(0).permutation(pairs.shape[1])[:MOST_EDGES]]
     doubted = learner.purified[episode].weights_of(pairs) < observed.weights_of(pairs) / 2
-    for chosen, colour, alpha in ((doubted, "crimson", 0.12), (~doubted, "dimgray", 0.18)):
+    for chosen, colour, alpha in ((doubted, "crimson", 0.16), (~doubted, "dimgray", 0.2)):
         axes.add_collection(
             LineCollection(list(places[pairs[:, chosen].T]), colors=colour, alpha=alpha, lw=0.4)
         )

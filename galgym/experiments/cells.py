@@ -1,6 +1,6 @@
 """A cell: one agent on one graph under one set of options, to be played on many seeds."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
@@ -36,7 +36,12 @@ def checked_cell(source: str, graph: Graph, agent: str, options: dict[str, Any])
 
 
 def play(cell: Cell, seed: int) -> Row:
-    """One episode. It gets a new agent, so that its row does not depend on what the process played before."""
+    """One episode's row of results."""
+    return played(cell, seed)[0]
+
+
+def played(cell: Cell, seed: int) -> tuple[Row, Episode]:
+    """One episode and its row. It gets a new agent, so that nothing carries over from an earlier one."""
     entrant = _fresh_entrant(cell.agent, cell.options)
     if key_of(entrant, _graph(cell.graph, cell.fingerprint), [cell.agent, cell.options]) != cell.key:
         raise InputError(
@@ -47,7 +52,7 @@ def play(cell: Cell, seed: int) -> Row:
     if any(type(part).__module__.startswith("galgym_plugin") for part in vars(entrant.options).values()):
         episode = Episode(episode.graph, entrant.options)  # a user's purifier object may remember things too
     with seeded_torch(seed, entrant.options.device):
-        return replace(entrant, options=episode.options).play(episode, seed)
+        return entrant.play(episode, seed), episode
 
 
 def _fresh_entrant(agent: str, options: dict[str, Any]) -> Entrant:

@@ -5,21 +5,18 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from typing import Any
 
-from galgym.errors import InputError, check_choice
+from galgym.errors import InputError
 
 Settings = dict[str, Any]
 
 
-def grids_of(suite: Settings, flags: Mapping[str, Any], known: Collection[str]) -> list[Settings]:
+def grids_of(suite: Settings, flags: Mapping[str, Any]) -> list[Settings]:
     """A suite's `[[grids]]`, each over its top-level keys and under the flags; or its top level alone."""
     top = dict(suite)
     tables = top.pop("grids", None) or [{}]
     if not (isinstance(tables, list) and all(isinstance(table, dict) for table in tables)):
         raise InputError("a suite's grids must be tables, each headed [[grids]]")
-    grids = [top | _underscored(table) | dict(flags) for table in tables]
-    for key in itertools.chain(*grids):
-        check_choice("setting", key, known)
-    return grids
+    return [top | _underscored(table) | dict(flags) for table in tables]
 
 
 def take_common(grids: list[Settings], keys: Collection[str]) -> Settings:

@@ -29,13 +29,17 @@ def key_of(entrant: Entrant, graph: Graph, given: Any) -> str:
     """
     options = entrant.options
     facts = [
-        [version("galgym"), ENV_ID],
         [graph.name, graph.fingerprint, graph.gpa_centred, graph.scorer_hidden],
         dataclasses.replace(options, budget=options.protocol.budget_on(graph, options.budget)),
         entrant.agent,
-        plug_in_hashes(given),
     ]
-    return _hash(json.dumps(_content(facts, frozenset())).encode())
+    return digest(facts, given)
+
+
+def digest(facts: list[Any], given: Any) -> str:
+    """A hash of `facts`, of galgym's version and of the plug-in files that the settings `given` name."""
+    whole = [[version("galgym"), ENV_ID], *facts, plug_in_hashes(given)]
+    return _hash(json.dumps(_content(whole, frozenset())).encode())
 
 
 def plug_in_hashes(given: Any) -> list[str]:

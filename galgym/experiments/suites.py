@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -38,12 +39,12 @@ class Entry:
     """A cell as one suite shows it: under its names, on its seeds."""
 
     cell: Cell
-    names: dict[str, str]
+    names: dict[str, Any]
     seeds: set[int] = field(default_factory=set)
 
     def __str__(self) -> str:
-        usual = ("none", "gpa", "observed", "default")
-        conditions = [f"{name}={value}" for name, value in list(self.names.items())[2:] if value not in usual]
+        usual = ("none", "gpa", "observed", "default", self.names["agent"])
+        conditions = [f"{name} {value}" for name, value in list(self.names.items())[2:] if value not in usual]
         return ", ".join([f"{self.names['agent']} on {self.names['graph']}", *conditions])
 
 
@@ -57,7 +58,10 @@ class Results:
 
 
 def plan(grids: Iterable[Settings]) -> list[Entry]:
-    """The grids' cells without repeats, graph by graph. Any mistake shows here, before anything is played."""
+    """The grids' cells without repeats, graph by graph. Any mistake shows here, before anything is played.
+
+    A grid holds the flags of `galgym eval`, and perhaps `names`: columns to add to its rows, or to replace.
+    """
     points = [point for grid in grids for point in combinations({"graphs": "synthetic1"} | grid, AXES)]
     if any("agents" not in point for point in points):
         raise InputError("name the agents to play, with --agents or in the file of --config")
@@ -70,11 +74,12 @@ def plan(grids: Iterable[Settings]) -> list[Entry]:
     for options in sorted(points, key=lambda point: list(graphs).index(str(point["graphs"]))):
         source, agent = str(options.pop("graphs")), str(options.pop("agents"))
         seeds = seed_list(seeds_of(options.pop("seeds", 10)))
-        cell, entrant = checked_cell(source, graphs[source], agent, options)
-        names = {"agent": agent, "graph": graph_names[source], **entrant.conditions}
-        names |= {option: _text(options.get(option, "default")) for option in shown}
-        budget = entrant.options.protocol.budget_on(graphs[source], entrant.options.budget)
-        entry = entries.setdefault((*names.values(), budget), Entry(cell, names))
+        renamed, graph = options.pop("names", {}), graphs[source]
+        cell, entrant = checked_cell(source, graph, agent, options)
+        names: dict[str, Any] = {"agent": agent, "graph": graph_names[source], **entrant.conditions}
+        names["budget"] = entrant.options.protocol.budget_on(graph, entrant.options.budget)
+        names |= {option: _text(options.get(option, "default")) for option in shown} | renamed
+        entry = entries.setdefault(tuple(names.values()), Entry(cell, names))
         if entry.cell != cell:
             raise InputError(f"two grids hold {entry} under settings that the results could not tell apart")
         entry.seeds.update(seeds)
@@ -93,7 +98,7 @@ def run_suite(
 
     Args:
         entries: From `plan`.
-        out: The folder of `episodes.csv`, and of `failures.txt` if anything fails.
+        out: The folder of `episodes.csv`.
         store: Gets each episode as it ends.
         workers: Where to play.
         redo: Agents and purifiers whose stored episodes are dropped first; options need not be spelled out.
@@ -120,15 +125,15 @@ def run_suite(
                 else:
                     store.add(cell.key, result)
                     rows[cell][seed] = result
-                advance(1, str(wanted[task]))
+                advance(1, "{agent} on {graph}".format_map(wanted[task].names))
                 if (start := time.monotonic()) >= next_write:
                     _write(entries, rows, out)
                     next_write = start + max(SECONDS_BETWEEN_WRITES, 50 * (time.monotonic() - start))
     finally:
         episodes = _write(entries, rows, out)
-        failed = dict(failures[index] for index in sorted(failures))
-        write_failures(failed, out)
-    return Results(episodes, len(tasks) - len(failures), failed)
+    if episodes.empty:  # every episode failed, and an earlier suite's table must not pass for this one's
+        (out / EPISODES_FILE).unlink(missing_ok=True)
+    return Results(episodes, len(tasks) - len(failures), dict(failures[index] for index in sorted(failures)))
 
 
 def write_failures(failures: dict[str, Failure], out: Path) -> None:
@@ -147,8 +152,6 @@ def _write(entries: list[Entry], rows: dict[Cell, dict[int, Row]], out: Path) ->
     )
     if len(episodes):
         write_records(episodes, out / EPISODES_FILE)
-    else:
-        (out / EPISODES_FILE).unlink(missing_ok=True)
     return episodes
 
 

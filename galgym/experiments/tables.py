@@ -1,120 +1,23 @@
-"""Tables of results, for the terminal, Markdown, LaTeX and HTML. Every cell is plain text."""
+"""Tables of results: every condition as a list, or chosen ones as rows against columns."""
 
-import html
-import re
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
-import rich.box
-import rich.table
-from rich.console import Console
-from rich.text import Text
 
-from galgym.evaluation.statistics import PROBLEM_COLUMNS, summarize
-
-CONDITIONS = (*PROBLEM_COLUMNS, "classifier", "state", "purifier", "purify_every")
-SCORES = {
-    "test_micro_f1": "test micro-F1",
-    "test_macro_f1": "test macro-F1",
-    "val_micro_f1": "validation micro-F1",
-    "edge_auc": "edge AUC",
-}
-MARKS = {
-    "trained_on_graph": ("†", "trained on this graph"),
-    "used_validation": ("‡", "reads validation labels"),
-}
-SIMULATED_NOTE = "A graph named -sim has simulated features."
-
-_LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # after \\ or a rule, [ and * would be read as their arguments
-    "*": "{*}",
-    "±": r"$\pm$",
-    "−": "$-$",
-    "†": r"$^\dagger$",
-    "‡": r"$^\ddagger$",
-}
-
-
-@dataclass(frozen=True)
-class Cell:
-    """A cell's text, and whether it stands out."""
-
-    text: str
-    bold: bool = False
-
-
-@dataclass(frozen=True)
-class Table:
-    """Rows under a header, of which the first `names` columns are names and the rest figures."""
-
-    header: Sequence[str]
-    rows: Sequence[Sequence[Cell]]
-    names: int = 1
-    notes: Sequence[str] = ()
-
-    def print(self) -> None:
-        """To the terminal. A name is folded rather than cut, and a pipe gets whole lines."""
-        table = rich.table.Table(box=rich.box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-        for index, title in enumerate(self.header):
-            is_name = index < self.names
-            table.add_column(
-                Text(title), justify="left" if is_name else "right", no_wrap=not is_name, overflow="fold"
-            )
-        for row in self.rows:
-            table.add_row(*(Text(_one_line(cell.text), "bold" if cell.bold else "") for cell in row))
-        console = Console()
-        console = console if console.is_terminal else Console(width=10_000)
-        console.print(table, *(Text(_one_line(note), "dim") for note in self.notes), sep="\n")
-
-    def markdown(self) -> str:
-        """A GitHub table, with the notes below."""
-        header, *rows = self._marked_up(markdown_text, "**{}**")
-        rule = ["---" if index < self.names else "--:" for index in range(len(header))]
-        lines = [f"| {' | '.join(row)} |" for row in (header, rule, *rows)]
-        return "\n".join([*lines, "", markdown_text(" ".join(self.notes))]).rstrip() + "\n"
-
-    def latex(self) -> str:
-        """A `table` that needs the package booktabs."""
-        header, *rows = (" & ".join(row) + r" \\" for row in self._marked_up(latex_text, r"\textbf{{{}}}"))
-        columns = "l" * self.names + "r" * (len(self.header) - self.names)
-        body = [
-            rf"\begin{{tabular}}{{{columns}}}",
-            r"\toprule",
-            header,
-            r"\midrule",
-            *rows,
-            r"\bottomrule",
-            r"\end{tabular}",
-        ]
-        caption = rf"\caption{{{latex_text(' '.join(self.notes))}}}"
-        return "\n".join([r"\begin{table}", r"\centering", *body, caption, r"\end{table}", ""])
-
-    def html(self) -> str:
-        """A `<table>`, with the notes in a paragraph below."""
-
-        def line(row: list[str], tag: str) -> str:
-            kinds = ["name" if index < self.names else "figure" for index in range(len(row))]
-            cells = (f'<{tag} class="{kind}">{text}</{tag}>' for kind, text in zip(kinds, row, strict=True))
-            return f"<tr>{''.join(cells)}</tr>"
-
-        header, *rows = self._marked_up(html.escape, "<b>{}</b>")
-        body = "\n".join(line(row, "td") for row in rows)
-        table = f"<table><thead>{line(header, 'th')}</thead><tbody>\n{body}\n</tbody></table>"
-        return f'<div class="scrolls">{table}</div>\n<p class="note">{html.escape(" ".join(self.notes))}</p>'
-
-    def _marked_up(self, escape: Callable[[str], str], bold: str) -> list[list[str]]:
-        rows = [[Cell(title) for title in self.header], *self.rows]
-        return [
-            [(bold if cell.bold else "{}").format(escape(_one_line(cell.text))) for cell in row]
-            for row in rows
-        ]
+from galgym.errors import InputError, check_choice
+from galgym.evaluation.statistics import PROBLEM_COLUMNS
+from galgym.experiments.estimates import (
+    CONDITIONS,
+    MARKS,
+    SCORES,
+    estimates_of,
+    marks_of,
+    notes_on,
+    shown,
+    varying,
+)
+from galgym.experiments.markup import Field, Table
 
 
 def print_summary(episodes: pd.DataFrame, score: str = "test_micro_f1", reference: str = "random") -> None:
@@ -124,75 +27,132 @@ def print_summary(episodes: pd.DataFrame, score: str = "test_micro_f1", referenc
 
 def summary_table(episodes: pd.DataFrame, score: str = "test_micro_f1", reference: str = "random") -> Table:
     """One row for each agent and condition. The best mean on each problem is bold."""
-    summary = summary_of(episodes, score, reference)
-    problem = [column for column in PROBLEM_COLUMNS if column in summary]
-    groups = summary.groupby(problem, sort=False)
-    is_best = (summary["mean"] == groups["mean"].transform("max")) & (groups["mean"].transform("size") > 1)
-    names = ["graph", *varying(summary, CONDITIONS[1:]), "agent"]
-    compares = summary["difference"].notna().any()
+    check_score(episodes, score)
+    estimates = estimates_of(episodes, score, reference)
+    problems = estimates.groupby([column for column in PROBLEM_COLUMNS if column in estimates], sort=False)
+    means = problems["mean"]
+    is_best = (estimates["mean"] == means.transform("max")) & (means.transform("size") > 1)
+    conditions = ["graph", *varying(estimates, CONDITIONS[1:])]
+    compares = bool(estimates["difference"].notna().any())
     rows = []
-    for index in groups.ngroup().sort_values(kind="stable").index:
-        row = summary.loc[index]
-        cells = [Cell(str(row[name])) for name in names[:-1]] + [Cell(row["agent"] + marks_of(row))]
-        cells += [Cell(str(row["seeds"])), Cell(estimate(row["mean"], row["interval"]), is_best[index])]
-        rows.append(
-            cells + [Cell(estimate(row["difference"], row["difference_interval"], "+"))] * int(compares)
-        )
-    header = [*names, "seeds", SCORES[score], *([f"vs {reference}"] if compares else [])]
-    shared = [
-        f"{name} {summary[name].iloc[0]}" for name in CONDITIONS if name in summary and name not in names
-    ]
-    method = "Percent, with 95% intervals" + ("; differences are on paired seeds." if compares else ".")
-    return Table(
-        header,
-        rows,
-        len(names),
-        [method, *[f"All rows: {', '.join(shared)}."] * bool(shared), *notes_on(summary)],
+    for index in problems.ngroup().sort_values(kind="stable").index:
+        each = estimates.loc[index]
+        seeds = f"{each['runs']} × {each['seeds']}" if each["runs"] else str(each["seeds"])
+        row = [Field(str(each[name])) for name in conditions]
+        row += [Field(each["agent"] + marks_of(each)), Field(seeds)]
+        row += [Field(shown(each["mean"], each["interval"]), is_best[index])]
+        rows.append(row + [Field(shown(each["difference"], each["difference_interval"], "+"))] * compares)
+    header = [*conditions, "agent", "seeds", SCORES[score]] + [f"vs {reference}"] * compares
+    notes = ["Percent, with 95% intervals" + ("; differences are on paired seeds." if compares else ".")]
+    if same := [name for name in CONDITIONS if name in estimates and name not in conditions]:
+        notes.append(f"All rows: {', '.join(f'{name} {estimates[name].iloc[0]}' for name in same)}.")
+    return Table(header, rows, len(conditions) + 1, notes + notes_on(estimates, episodes["graph"].unique()))
+
+
+def cross_table(
+    episodes: pd.DataFrame,
+    rows: Sequence[str] = ("agent",),
+    columns: Sequence[str] = ("graph",),
+    score: str = "test_micro_f1",
+    reference: str | Mapping[str, Any] | None = None,
+    labels: Mapping[str, str] | None = None,
+    mean: bool = False,
+) -> Table:
+    """A table as papers print them, in the order of `episodes`.
+
+    Args:
+        episodes: Their column `published`, if they have one, is shown in brackets.
+        rows: The conditions that tell the rows apart.
+        columns: Those that tell the columns apart.
+        score: One of `SCORES`.
+        reference: Show paired differences instead: from this agent, or from the row or column that has
+            these values, such as `{"noise": "none"}`.
+        labels: Other words for a name, or for a column's names joined by ", ".
+        mean: Add the mean over the graphs, on the seeds that they all have.
+    """
+    check_score(episodes, score)
+    keys, words = [*rows, *columns], labels or {}
+    estimates = _crossed(_with_mean(episodes, keys, score) if mean else episodes, keys, score, reference)
+    heads = estimates[list(columns)].astype(str).agg(", ".join, axis=1)
+    titles = list(heads.unique())
+    body = []
+    for names, group in estimates.groupby(list(rows), sort=False):
+        texts = dict(zip(heads[group.index], group["text"], strict=True))
+        row = [words.get(str(name), str(name)) for name in names] + [texts.get(title, "") for title in titles]
+        body.append([Field(text) for text in row])
+    what = SCORES[score][0].upper() + SCORES[score][1:]
+    if reference is not None:
+        what += f" minus that of {', '.join(words.get(name, name) for name in _matching(reference).values())}"
+    notes = [f"{what}, in percent, with 95% intervals over {_span(estimates['seeds'])} paired seeds."]
+    if estimates["runs"].any():
+        notes.append(f"Training seeds for each policy: {_span(estimates['runs'][estimates['runs'] > 0])}.")
+    if "published" in estimates and estimates["published"].notna().any():
+        notes.append("Published figures are in brackets.")
+    header = [words.get(title, title) for title in (*rows, *titles)]
+    return Table(header, body, len(rows), notes + notes_on(estimates, episodes["graph"].unique()))
+
+
+def check_score(episodes: pd.DataFrame, score: str) -> None:
+    """Refuse a score that these episodes do not have."""
+    check_choice("score", score, [name for name in SCORES if name in episodes])
+
+
+def _crossed(episodes: pd.DataFrame, keys: list[str], score: str, reference: Any) -> pd.DataFrame:
+    """The estimate for each combination of `keys`, with its `text`."""
+    wanted = _matching(reference or {})
+    for key in keys:
+        check_choice("row or column", key, list(episodes.columns))
+    for key in wanted:
+        check_choice("condition of the reference", key, keys)
+    repeated = episodes.duplicated(
+        [*keys, *episodes.columns.intersection(["seed", "training_seed"])], keep=False
+    )
+    if repeated.any():
+        others = varying(episodes[repeated], (name for name in ("agent", *CONDITIONS) if name not in keys))
+        raise InputError(f"a cell would mix conditions; show or fix {' or '.join(others)}")
+
+    # `estimates_of` pairs agents, so whatever the reference differs in stands in for the agent.
+    def joined(table: pd.DataFrame) -> pd.Series:
+        return table[list(wanted) or keys].astype(str).agg("\n".join, axis=1)
+
+    paired_on = {key: f"by {key}" for key in keys if wanted and key not in wanted}
+    table = episodes.assign(
+        **{alias: episodes[key] for key, alias in paired_on.items()}, agent=joined(episodes)
+    )
+    estimates = estimates_of(table, score, "\n".join(wanted.values()), list(paired_on.values()))
+    cells = episodes.groupby(keys, sort=False).head(1)  # in the order of the estimates
+    estimates = estimates.assign(**{key: cells[key].to_numpy() for key in keys})
+    if "published" in cells and not wanted:
+        estimates["published"] = cells["published"].to_numpy()
+    estimates = estimates.dropna(subset="difference" if wanted else "mean")
+    if estimates.empty:
+        raise InputError(f"no episode has {score}" + (f" and a partner with {wanted}" if wanted else ""))
+    return estimates.assign(text=estimates.apply(_text, axis=1, is_difference=bool(wanted)))
+
+
+def _text(estimate: pd.Series, is_difference: bool) -> str:
+    if is_difference:
+        return shown(estimate["difference"], estimate["difference_interval"], "+") + marks_of(estimate)
+    published = "" if pd.isna(estimate.get("published")) else f" ({estimate['published']:.2f})"
+    return shown(estimate["mean"], estimate["interval"]) + marks_of(estimate) + published
+
+
+def _with_mean(episodes: pd.DataFrame, keys: list[str], score: str) -> pd.DataFrame:
+    by = [key for key in (*keys, "seed", "training_seed") if key != "graph" and key in episodes]
+    groups = episodes.groupby(by, sort=False, dropna=False)
+    complete = (groups[score].count() == episodes["graph"].nunique()).to_numpy()
+    marks = groups[list(episodes.columns.intersection(list(MARKS)))].any()
+    means = marks.assign(**{score: groups[score].mean()}, graph="mean")[complete]
+    return pd.concat([episodes, means.reset_index()], ignore_index=True)
+
+
+def _matching(reference: str | Mapping[str, Any]) -> dict[str, str]:
+    return (
+        {"agent": reference}
+        if isinstance(reference, str)
+        else {key: str(value) for key, value in reference.items()}
     )
 
 
-def summary_of(
-    episodes: pd.DataFrame, score: str = "test_micro_f1", reference: str = "random"
-) -> pd.DataFrame:
-    """`summarize` under all the conditions that a suite can vary, with the columns of `MARKS`."""
-    keys = [column for column in (*CONDITIONS, "agent") if column in episodes]
-    marks = episodes.groupby(keys, sort=False, as_index=False)[list(MARKS)].any()
-    return summarize(episodes, score, reference, CONDITIONS).merge(marks, on=keys)
-
-
-def varying(table: pd.DataFrame, columns: Iterable[str]) -> list[str]:
-    """The columns that hold more than one value."""
-    return [column for column in columns if column in table and table[column].nunique() > 1]
-
-
-def estimate(mean: float, interval: float, sign: str = "") -> str:
-    """A fraction and its interval's half-width, as in `71.3 ± 1.2`."""
-    if pd.isna(mean):
-        return ""
-    text = f"{round(100 * mean, 1) + 0.0:{sign}.1f}".replace("-", "−")
-    return text if pd.isna(interval) else f"{text} ± {100 * interval:.1f}"
-
-
-def marks_of(row: pd.Series) -> str:
-    """The footnote marks of a row of `summary_of`."""
-    return "".join(mark for column, (mark, _) in MARKS.items() if row[column])
-
-
-def notes_on(summary: pd.DataFrame) -> list[str]:
-    """What the marks in a summary mean, and that features are simulated where they are."""
-    notes = [f"{mark} {meaning}." for column, (mark, meaning) in MARKS.items() if summary[column].any()]
-    return notes + [SIMULATED_NOTE] * bool(summary["graph"].str.contains(r"reddit\d-sim").any())
-
-
-def markdown_text(text: str) -> str:
-    """Text that Markdown shows as it is."""
-    return re.sub(r"([\\`*\[\]<>|&$~]|(?<![a-z\d])_|_(?![a-z\d]))", r"\\\1", _one_line(text))
-
-
-def latex_text(text: str) -> str:
-    """Text that LaTeX shows as it is."""
-    return "".join(_LATEX.get(character, character) for character in _one_line(text))
-
-
-def _one_line(text: str) -> str:
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", " ", text)
+def _span(counts: pd.Series) -> str:
+    return str(counts.min()) if counts.min() == counts.max() else f"{counts.min()} to {counts.max()}"
