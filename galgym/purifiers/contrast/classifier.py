@@ -8,7 +8,7 @@ from scipy.special import softmax
 LABEL_NOISES = np.geomspace(0.1, 3, 12)
 USUAL_LABEL_COUNT = 100  # past this, caution falls as labels grow
 LABELLED_PENALTY, SELF_TRAINING_PENALTY = 0.005, 0.002  # L2, per unit of caution
-BIAS = 0.3  # the constant column: below 1, so that a few labels move the class priors little
+BIAS = 0.2  # the constant column: below 1, so that a few labels move the class priors little
 SELF_TRAINING_ROUNDS = 5
 UNLABELLED_WEIGHT = 4  # of all unlabelled nodes together, where all labelled ones weigh 1
 MOMENTUM = 0.7

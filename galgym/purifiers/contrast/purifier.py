@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from galgym.errors import check_flag
 from galgym.purifiers.contrast.classifier import best_space, classify
@@ -12,6 +11,7 @@ from galgym.purifiers.contrast.clues import are_edges
 from galgym.purifiers.contrast.geometry import pair_products, symmetric_matrix
 from galgym.purifiers.contrast.spaces import feature_space, neighbour_graph, rival_spaces, usual_space
 from galgym.purifiers.contrast.trust import judge_edges
+from galgym.purifiers.neighbours import nearest_neighbours
 from galgym.view import View
 
 TRUST_POWER = 4  # a wrong edge kept costs more than a right edge lost
@@ -28,14 +28,14 @@ class Survey(NamedTuple):
         edges: int64 [2, E], the observed edges.
         weights: [E], from 0 to 1.
         noise_share: The estimated share of the edges that are noise.
-        trusted: The graph so weighted, at a mean weight of 1 for each real edge.
+        feature_agreement: From 0 to 1, how far features tell real edges from random pairs.
         embeddings: The usual space.
     """
 
     edges: np.ndarray
     weights: np.ndarray
     noise_share: float
-    trusted: csr_array
+    feature_agreement: float
     embeddings: np.ndarray
 
 
@@ -71,7 +71,7 @@ class Contrast:
     def _last_round(self, view: View, survey: Survey) -> tuple[np.ndarray, np.ndarray]:
         points, neighbours = view.from_features(feature_space)
         labels = view.labels
-        spaces = {"usual": survey.embeddings} | rival_spaces(points, view.adjacency, survey.trusted)
+        spaces = {"usual": survey.embeddings} | rival_spaces(points, view.adjacency, survey.feature_agreement)
         chosen = best_space(spaces, labels, view.num_classes)
         sample = view.rng.permutation(view.num_nodes)[:SELF_TRAINING_NODES]
         view.memory["probabilities"] = classify(spaces[chosen], labels, view.num_classes, sample)
@@ -83,6 +83,8 @@ class Contrast:
         weights = survey.weights * pair_products(classes, survey.edges)
         if not self.add_edges:
             return survey.edges, weights
+        if chosen != "usual":
+            neighbours = nearest_neighbours(spaces[chosen], neighbours.shape[1])
         added, added_weights = _added_edges(view, neighbours, classes)
         return np.hstack([survey.edges, added]), np.concatenate([weights, added_weights])
 
@@ -92,14 +94,14 @@ def _survey(view: View) -> Survey:
     edges, chances, feature_agreement = judge_edges(view.adjacency, points, view.rng)
     weights = (chances / chances.max(initial=0)) ** TRUST_POWER
     trusted = symmetric_matrix(edges, weights, view.num_nodes) * view.adjacency
-    trusted *= float(2 * chances.sum() / (trusted.sum() or 1))
+    trusted *= float(2 * chances.sum() / (trusted.sum() or 1))  # a mean weight of 1 a real edge
     noise_share = float(1 - chances.mean()) if len(chances) else 0.0
     embeddings = usual_space(points, neighbours, trusted, feature_agreement)
-    return Survey(edges, weights, noise_share, trusted, embeddings)
+    return Survey(edges, weights, noise_share, feature_agreement, embeddings)
 
 
 def _added_edges(view: View, neighbours: np.ndarray, classes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """New edges [2, n] to feature neighbours of the same class, and weights on the graph's own scale."""
+    """New edges [2, n] to neighbours of the same class, and weights on the graph's own scale."""
     graph = neighbour_graph(neighbours).tocoo()
     pairs = np.array(graph.coords, dtype=np.int64)
     chances = pair_products(classes, pairs)

@@ -1,19 +1,22 @@
-"""The embeddings in which nodes are classified: float32 [N, at most 32], in rows of unit length."""
+"""The embeddings in which nodes are classified: float32 [N, at most 24], in rows of unit length."""
 
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.stats import rankdata
 
+from galgym.graphs import Graph
+from galgym.graphs.structural import structural_features
 from galgym.purifiers.contrast.geometry import principal_directions, smoothed, symmetric_matrix
 from galgym.purifiers.neighbours import nearest_neighbours, unit_rows
 from galgym.purifiers.reduction import reduced_features
 
 FEATURE_DIMENSIONS = 128
-SPACE_DIMENSIONS = 32
+SPACE_DIMENSIONS = 24
 NEIGHBOURS = 20
 SMOOTHING_NEIGHBOURS = 10
-SMOOTHING_WEIGHT = 1.5  # of a node's feature neighbours together, where features agree fully with edges
-USUAL_STEPS, DEEP_STEPS = 8, 24
+SMOOTHING_WEIGHT = 1.0  # of a node's feature neighbours together, where features agree fully with edges
+STEPS = 8
+WEAK_AGREEMENT = 0.3
 
 
 def feature_space(feature_matrix: np.ndarray | csr_array) -> tuple[np.ndarray, np.ndarray]:
@@ -32,20 +35,24 @@ def neighbour_graph(neighbours: np.ndarray) -> csr_array:
 def usual_space(
     points: np.ndarray, neighbours: np.ndarray, trusted: csr_array, agreement: float
 ) -> np.ndarray:
-    """Features smoothed over the trusted edges and, as far as they agree with those, over their neighbours."""
+    """Features smoothed over the trusted edges and, as far as they agree with those, their neighbours."""
     similar = neighbour_graph(neighbours[:, :SMOOTHING_NEIGHBOURS]) * (SMOOTHING_WEIGHT * agreement**2)
-    return _reduced(smoothed(points, trusted + similar, USUAL_STEPS))
+    return _reduced(smoothed(points, trusted + similar, STEPS))
 
 
-def rival_spaces(points: np.ndarray, observed: csr_array, trusted: csr_array) -> dict[str, np.ndarray]:
+def rival_spaces(points: np.ndarray, observed: csr_array, agreement: float) -> dict[str, np.ndarray]:
     """Spaces for the graphs on which the usual one fails."""
-    degree_angles = np.pi * rankdata(observed.sum(axis=1)) / len(points)
-    return {
-        "features": _reduced(points),  # edges say nothing of classes
-        "communities": _reduced(smoothed(points, trusted, DEEP_STEPS, restart=0)),  # features say nothing
+    angles = np.pi * rankdata(observed.sum(axis=1)) / len(points)
+    spaces = {
+        "features": _reduced(points),  # where edges say nothing of classes
         "two hops": _reduced(smoothed(points, observed, 2, restart=0)),  # what a GCN makes of the raw graph
-        "degree": unit_rows(np.cos(np.outer(degree_angles, [1, 2, 3]), dtype=np.float32)),  # roles
+        "degree": unit_rows(np.cos(np.outer(angles, [1, 2, 3]), dtype=np.float32)),  # where classes are roles
     }
+    if agreement < WEAK_AGREEMENT:
+        edges = observed.tocoo()
+        bare = Graph.from_arrays(edges.coords, np.ones((len(points), 1)), None, weights=edges.data)
+        spaces["communities"] = _reduced(structural_features(bare))
+    return spaces
 
 
 def _reduced(points: np.ndarray) -> np.ndarray:
