@@ -43,9 +43,22 @@ def draw(
     palette = colormaps["tab10" if view.num_classes <= 10 else "tab20"]
     labels = view.labels
     known = labels >= 0
-    axes.scatter(*places.T, s=9, color=palette(view.probabilities.argmax(1) % palette.N), lw=0, zorder=2)
     axes.scatter(
-        *places[known].T, s=150, marker="*", color=palette(labels[known] % palette.N), ec="black", zorder=3
+        places[:, 0],
+        places[:, 1],
+        s=9,
+        color=palette(view.probabilities.argmax(1) % palette.N),
+        lw=0,
+        zorder=2,
+    )
+    axes.scatter(
+        places[known, 0],
+        places[known, 1],
+        s=150,
+        marker="*",
+        color=palette(labels[known] % palette.N),
+        ec="black",
+        zorder=3,
     )
     axes.set_title(f"{view.budget - view.budget_left} of {view.budget} picks", fontsize=11)
     axes.set_axis_off()

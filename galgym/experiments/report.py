@@ -65,7 +65,8 @@ def write_report(
     Returns:
         The page's path.
     """
-    sections, plots = [], []
+    sections: list[str] = []
+    plots: list[Plot] = []
     if len(episodes):
         if reference is not None:
             check_choice("reference", reference, list(episodes["agent"].unique()))
