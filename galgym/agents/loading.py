@@ -11,7 +11,7 @@ from galgym.agents.networks import GPANetwork, Network, new_network
 from galgym.agents.policy import PolicyAgent
 from galgym.agents.policy_file import POLICY_FILE, PolicyDescription, read_policy
 from galgym.classifiers.module import seeded_torch
-from galgym.env.state import State, StateSpec
+from galgym.env.state import COLUMNS, State, StateSpec
 from galgym.errors import InputError
 from galgym.parts import from_file, names_a_file
 
@@ -78,6 +78,9 @@ def _checked_state(file: Path, columns: list[str], own: list[str], given: StateS
             f"{file} was trained with your own columns, {', '.join(own)}; pass the same state as state= "
             "(--state on the command line)"
         )
+    # Only built-in names may come from the file: `State` would run one of the form file.py:name.
+    if given is None and (unknown := [name for name in columns if name not in COLUMNS]):
+        raise InputError(f"{file} reads the unknown column {unknown[0]!r}; upgrade galgym to use it")
     if given is not None and list(names := State(given).names) != columns:
         raise InputError(
             f"{file} reads the columns {', '.join(columns)}, but the state has {', '.join(names)}"
