@@ -45,10 +45,11 @@ def _parsed(command: Any, name: str, flags: list[str]) -> Any:
     except SystemExit as stop:
         if not stop.code:
             raise
-    # tyro draws a box whose first paragraph is the cause.
+    # Under a title, tyro prints paragraphs between rules, boxed if stdout is UTF-8. The first is the cause.
     lines = re.sub(r"\x1b\[[0-9;]*m", "", complaint.getvalue()).splitlines()[1:]
-    cause = re.split(r"─{3}|-{3}", " ".join(line.strip("│| ") for line in lines))[0]
-    raise InputError(f"{cause.strip(' .╰+')}; see galgym {name} --help")
+    paragraphs = re.split(r"(?:^| )╰?[─-]{3,}╯?(?: |$)", " ".join(line.strip("│ ") for line in lines))
+    cause = next(filter(None, paragraphs), "").removeprefix(f"Error parsing {command.__name__}: ")
+    raise InputError(f"{cause.strip(' .')}; see galgym {name} --help")
 
 
 def _as_flags(command: Any, defaults: dict[str, Any]) -> list[str]:

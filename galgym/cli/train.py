@@ -58,6 +58,8 @@ class Train(EnvFlags, TrainSettings, TrainRun):
 
     def run(self) -> None:
         """Train, then print the policy beside random on the transfer graphs."""
+        if self.resume and self.out and not self.graphs:
+            raise InputError(f"there is no run to resume in {self.out}")
         if not self.graphs:
             raise InputError("name the graphs to train on, as in --graphs synthetic1 synthetic2")
         check_count("seeds", self.seeds)

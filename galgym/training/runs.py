@@ -65,13 +65,20 @@ def _check_usable(folder: Path, settings: dict[str, Any], resume: bool) -> None:
     if resume and (folder / SETTINGS_FILE).exists():
         stored = read_settings(folder)
         for name, value in json.loads(json.dumps(settings)).items():
-            if name not in MAY_CHANGE_ON_RESUME and stored.get(name, value) != value:
+            if name not in MAY_CHANGE_ON_RESUME and _listed(stored.get(name, value)) != _listed(value):
                 raise InputError(
                     f"the run in {folder} has {name}={stored[name]!r}, so it cannot resume with {value!r}"
                 )
+    elif folder.is_file():
+        raise InputError(f"{folder} is a file, and is never overwritten; name a folder")
     elif folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         advice = "resume it (--resume), or " if (folder / SETTINGS_FILE).exists() else ""
         raise InputError(f"{folder} is not empty, and is never overwritten; {advice}name another folder")
+
+
+def _listed(value: Any) -> list[Any]:
+    """The command line gives the state "full" as ["full"]."""
+    return value if isinstance(value, list) else [value]
 
 
 def _first_free(stem: str) -> Path:
