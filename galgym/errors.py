@@ -29,6 +29,12 @@ def check_number(option: str, value: object, least: float = 0, most: float = mat
         raise InputError(f"{option} must be a number {span}, not {value!r}")
 
 
+def check_function(option: str, value: object) -> None:
+    """Refuse a part of the user's own that cannot be called."""
+    if not callable(value):
+        raise InputError(f"{option} must be a function or file.py:name, not {value!r}")
+
+
 def check_flag(option: str, value: object) -> None:
     """Refuse a value that is not a bool."""
     if not isinstance(value, bool):

@@ -6,9 +6,10 @@ import numpy as np
 from gymnasium import spaces
 
 from galgym.env.episode import Episode
+from galgym.env.learner import ActiveLearner
 from galgym.env.options import EnvOptions
 from galgym.env.seeds import Seed
-from galgym.errors import check_choice, check_count
+from galgym.errors import InputError, check_choice, check_count
 from galgym.graphs import Graph
 
 DEFAULT_GRAPH = "synthetic1"
@@ -43,6 +44,12 @@ class EpisodeFace:
         """The steps in an episode."""
         return self.episode.learner.budget
 
+    @property
+    def _learner(self) -> ActiveLearner:
+        if not self._seeds:
+            raise InputError("no episode has begun: call reset() first")
+        return self.episode.learner
+
     def _single_spaces(self) -> tuple[spaces.Box, spaces.Discrete]:
         shape = (self.graph.num_nodes, len(self.state_columns))
         return spaces.Box(0, 1, shape, np.float32), spaces.Discrete(self.graph.num_nodes)
@@ -59,4 +66,4 @@ class EpisodeFace:
     def _frame(self, episode: int) -> np.ndarray:
         from galgym.env.rendering import frame
 
-        return frame(self.episode.learner, episode)
+        return frame(self._learner, episode)

@@ -13,15 +13,17 @@ from galgym.errors import check_choice
 
 def make(id: str = ENV_ID, **options: Any) -> NoisyGraphEnv:
     """The environment, without wrappers, so that `view` and `action_masks()` are at hand."""
+    spec = _spec(id, options)
     env = NoisyGraphEnv(**options)
-    env.spec = _spec(id, options)
+    env.spec = spec
     return env
 
 
 def make_vec(id: str = ENV_ID, num_envs: int = 1, **options: Any) -> NoisyGraphVectorEnv:
     """`num_envs` environments as one native batch."""
+    spec = _spec(id, options | {"num_envs": num_envs})
     envs = NoisyGraphVectorEnv(num_envs, **options)
-    envs.spec = _spec(id, options | {"num_envs": num_envs})
+    envs.spec = spec
     return envs
 
 

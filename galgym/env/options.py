@@ -12,7 +12,7 @@ from galgym.classifiers.module import ModuleClassifier, ModuleFactory
 from galgym.env.protocols import PROTOCOLS, Protocol
 from galgym.env.rewards import Reward
 from galgym.env.state import State
-from galgym.errors import InputError, check_choice
+from galgym.errors import InputError, check_choice, check_function
 from galgym.noise import NOISES, Noise
 from galgym.parts import from_file, names_a_file, resolve
 from galgym.purifiers import PURIFIERS, Purifier
@@ -20,7 +20,7 @@ from galgym.purifiers import PURIFIERS, Purifier
 
 @dataclass(frozen=True)
 class EnvOptions:
-    """Every option but the graph, with names turned into the parts they stand for. See docs/environment.md."""
+    """Every option but the graph, with names turned into their parts. See docs/environment.md."""
 
     noise: Noise | None
     purifier: Purifier | None
@@ -101,8 +101,8 @@ def _unless_none(spec: Any) -> Any:
 
 
 def _function(option: str, part: Any) -> Any:
-    if part is not None and not callable(part):
-        raise InputError(f"{option} must be a function or file.py:name, not {part!r}")
+    if part is not None:
+        check_function(option, part)
     return part
 
 

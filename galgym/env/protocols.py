@@ -49,6 +49,10 @@ class Protocol:
         check_count("test", self.test)
         check_count("final_epochs", self.final_epochs, least=0)
         check_choice("features", self.features, ("gpa", "raw", "row-sum"))
+        if not isinstance(self.classifier, ClassifierSettings):
+            raise InputError(f"a protocol's classifier must be ClassifierSettings, not {self.classifier!r}")
+        if not isinstance(self.scorer, ClassifierSettings | None):
+            raise InputError(f"a protocol's scorer must be ClassifierSettings or None, not {self.scorer!r}")
 
     def split_sizes(self, num_labelled: int) -> tuple[int, int]:
         """The validation and test sizes on a graph with that many labelled nodes."""

@@ -1,15 +1,16 @@
 """Rewards, from the validation micro-F1 after the previous label and after this one."""
 
+import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-import torch
 from torch import Tensor
 
 from galgym.env.learner import ActiveLearner
 from galgym.env.seeds import Stream
-from galgym.errors import InputError, check_choice
+from galgym.errors import InputError, check_choice, check_function
 from galgym.parts import from_file, names_a_file
 from galgym.view import View
 
@@ -27,8 +28,9 @@ class Reward:
     def of(cls, spec: Any) -> "Reward":
         """The reward that a `reward=` option names."""
         if names_a_file(spec):
-            return cls(from_file(spec))
-        if not callable(spec):
+            spec = from_file(spec)
+            check_function("reward", spec)
+        elif not callable(spec):
             check_choice("reward", spec, REWARDS)
         return cls(spec)
 
@@ -42,7 +44,11 @@ class Reward:
         if isinstance(self.rule, str):
             return f1 - previous_f1 if self.rule == "gain" else f1.clone()
         steps = zip(learner.views(Stream.REWARD), previous_f1.tolist(), f1.tolist(), strict=True)
-        rewards = f1.new_tensor([float(self.rule(*step, learner.budget_left == 0)) for step in steps])
-        if not torch.isfinite(rewards).all():
-            raise InputError(f"the reward must be a finite number, not {rewards.tolist()}")
-        return rewards
+        return f1.new_tensor([_checked(self.rule(*step, learner.budget_left == 0)) for step in steps])
+
+
+def _checked(reward: Any) -> float:
+    with suppress(TypeError, ValueError):
+        if math.isfinite(reward):
+            return float(reward)
+    raise InputError(f"the reward must be a finite number, not {reward!r}")

@@ -25,7 +25,7 @@ class NoisyGraphEnv(EpisodeFace, gymnasium.Env[np.ndarray, Any]):
     @property
     def view(self) -> View:
         """All that an agent may see."""
-        return self.episode.learner.views()[0]
+        return self._learner.views()[0]
 
     def action_masks(self) -> np.ndarray:
         """bool [N]: the nodes that may be picked."""

@@ -12,7 +12,7 @@ from galgym.classifiers.adjacency import as_array
 from galgym.env.columns import history, prediction, structure
 from galgym.env.learner import ActiveLearner
 from galgym.env.seeds import Stream
-from galgym.errors import InputError, check_choice
+from galgym.errors import InputError, check_choice, check_function
 from galgym.parts import from_file, name_of, names_a_file
 from galgym.view import View
 
@@ -73,6 +73,7 @@ class State:
         return torch.stack([learner.current(column) for column in self._columns.values()], 1).mT.contiguous()
 
     def _add_own(self, function: UserColumn) -> None:
+        check_function("a column", function)
         name = base = name_of(function)
         if base in COLUMNS or base in STATES:
             name = base = f"own_{base}"  # a policy trained on it must not be given the built-in one

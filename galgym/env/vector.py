@@ -35,11 +35,11 @@ class NoisyGraphVectorEnv(EpisodeFace, VectorEnv):
     @property
     def views(self) -> list[View]:
         """All that an agent may see, for each episode."""
-        return list(self.episode.learner.views())
+        return list(self._learner.views())
 
     def action_masks(self) -> Any:
         """bool [B, N]: the nodes that may be picked."""
-        return _exported(self.episode.learner.candidates.clone())
+        return _exported(self._learner.candidates.clone())
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None

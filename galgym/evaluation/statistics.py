@@ -7,6 +7,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import stdtrit
 
+from galgym.errors import InputError, check_choice
+
 PROBLEM_COLUMNS = ("graph", "noise", "protocol", "budget", "score_on")
 
 
@@ -33,6 +35,15 @@ def summarize(
     """
     keys = [column for column in conditions if column in episodes]
     paired_on = [*keys, "seed"]
+    check_choice(
+        "score", score, list(episodes.select_dtypes("number").columns.drop(paired_on, errors="ignore"))
+    )
+    if (repeated := episodes.duplicated([*paired_on, "agent"])).any():
+        row = episodes[repeated].iloc[0]
+        raise InputError(
+            f"the agent {row.agent} has seed {row.seed} twice under the same conditions; drop the repeat, "
+            "or name the column that tells them apart in conditions="
+        )
     references = episodes.loc[episodes["agent"] == reference, [*paired_on, score]]
 
     def reference_scores(rows: pd.DataFrame) -> pd.Series:
