@@ -36,6 +36,13 @@ def key_of(entrant: Entrant, graph: Graph, given: Any) -> str:
     return digest(facts, given)
 
 
+def files_key_of(entrant: Entrant, graph: Graph, given: Any) -> str:
+    """The part of `key_of` that comes from files, of which a worker may have other copies."""
+    return digest(
+        [graph.fingerprint, entrant.agent if isinstance(entrant.agent, PolicyAgent) else None], given
+    )
+
+
 def digest(facts: list[Any], given: Any) -> str:
     """A hash of `facts`, of galgym's version and of the plug-in files that the settings `given` name."""
     whole = [[version("galgym"), ENV_ID], *facts, plug_in_hashes(given)]
@@ -81,7 +88,8 @@ def _settings_of(part: Any) -> Any:
     if isinstance(part, torch.nn.Module):
         return [[type(module).__name__ for module in part.modules()], part.state_dict()]
     if type(part).__module__.startswith("galgym"):  # built in, or from a plug-in file
-        return getattr(part, "__dict__", None)
+        slots = {name: getattr(part, name, None) for name in getattr(part, "__slots__", ())}
+        return getattr(part, "__dict__", slots)
     return getattr(part, "policy", None)  # a Stable-Baselines3 model, whose other attributes hold clock times
 
 

@@ -119,6 +119,33 @@ def test_weights_that_a_plug_in_loads_are_part_of_its_key(galgym):
         assert f"{new} of them new" in galgym(f"{SMALL} --agents loader.py:Loader --seeds 1")
 
 
+def test_a_plug_in_on_global_generators_depends_on_the_seed_alone(galgym):
+    Path("careless.py").write_text(
+        "import random, time, numpy as np\n"
+        "class Careless:\n"
+        "    def __init__(self): self.began, self.calls = time.time(), 0\n"
+        "    def act(self, state, view):\n"
+        "        self.calls += 1\n"
+        "        nodes = np.random.permutation(view.candidates.nonzero()[0])\n"
+        "        return int(random.choice(nodes[self.calls :]))\n"
+    )
+    galgym(f"{SMALL} --agents careless.py:Careless --seeds 4 --out a")
+    galgym(f"{SMALL} --agents careless.py:Careless --seeds 2-3 --out b")
+    assert list(rows("a").test_macro_f1[2:]) == list(rows("b").test_macro_f1)
+
+
+def test_a_file_that_changes_during_a_suite_gives_no_row(galgym):
+    Path("restless.py").write_text(
+        "class Restless:\n"
+        "    def reset(self, view): open(__file__, 'a').write('# edited')\n"
+        "    def act(self, state, view): return int(view.candidates.argmax())\n"
+    )
+    assert "its file has changed" in galgym(
+        f"{SMALL} --agents restless.py:Restless --seeds 2 --out a", status=2
+    )
+    assert list(rows("a").seed) == [0]
+
+
 def test_a_suite_killed_half_way_ends_like_one_left_alone(galgym):
     line = f"{SMALL} --agents random mine.py:Killed degree --seeds 6 --out"
     script = "import sys; from galgym.cli import main; main(sys.argv[1:])"
