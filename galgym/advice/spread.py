@@ -5,9 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from galgym.advice.beliefs import class_probabilities
-from galgym.agents.clustering import nearest
 from galgym.agents.heuristic import Planner
 from galgym.agents.smoothing import smoothed_features
+from galgym.clustering import nearest
 from galgym.purifiers.neighbours import unit_rows
 from galgym.view import View
 

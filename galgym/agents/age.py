@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import softmax
 
-from galgym.agents.clustering import kmeans
 from galgym.agents.heuristic import Heuristic, best_of
 from galgym.agents.simple import prediction_entropy
+from galgym.clustering import kmeans
 from galgym.errors import check_number
 from galgym.view import View
 

@@ -8,11 +8,11 @@ import torch
 from scipy import ndimage
 from scipy.special import logit, softmax
 
-from galgym.agents.clustering import group_means, kmeans
 from galgym.agents.coverage import Coverage, draw_targets, target_bits
 from galgym.agents.heuristic import share_out
 from galgym.agents.proxy import Dense, ProxyPlanner
 from galgym.agents.smoothing import smoothed_features
+from galgym.clustering import group_means, kmeans
 from galgym.errors import check_count
 from galgym.view import View
 

@@ -4,7 +4,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
 
-from galgym.agents.clustering import group_means, nearest
+from galgym.clustering import group_means, nearest
 
 SWEEPS = 12
 MOST_COMMUNITIES = 256

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from galgym.agents.clustering import nearest
 from galgym.agents.heuristic import Heuristic, best_of
+from galgym.clustering import nearest
 from galgym.view import View
 
 

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from galgym.agents.clustering import kmeans, representatives
 from galgym.agents.heuristic import Planner
 from galgym.agents.smoothing import smoothed_features
+from galgym.clustering import kmeans, representatives
 from galgym.errors import check_count
 from galgym.view import View
 

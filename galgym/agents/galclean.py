@@ -5,8 +5,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from galgym.agents.clustering import kmeans, nearest
 from galgym.agents.heuristic import Planner
+from galgym.clustering import kmeans, nearest
 from galgym.env.columns.scaling import percentile
 from galgym.errors import InputError, check_count
 from galgym.purifiers.galclean import GALClean, GALCleanPlus

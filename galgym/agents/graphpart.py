@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from galgym.agents.clustering import kmeans, nearest, representatives
 from galgym.agents.communities import merged_parts, modular_communities
 from galgym.agents.heuristic import Planner, share_out
 from galgym.agents.smoothing import leading_components, smoothed_features
+from galgym.clustering import kmeans, nearest, representatives
 from galgym.errors import check_count, check_flag
 from galgym.view import View
 

@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch.nn.functional import normalize, prelu, softplus
 
-from galgym.agents.clustering import group_means, representatives
 from galgym.agents.proxy import Dense, ProxyPlanner, parameter
 from galgym.agents.smoothing import leading_components
+from galgym.clustering import group_means, representatives
 from galgym.errors import check_count
 from galgym.view import View
 
