@@ -20,6 +20,7 @@ from tyro.conf import Positional
 import galgym
 from galgym.evaluation.statistics import half_interval
 from galgym.graphs import Graph, block_model
+from galgym.graphs.structural import build_graph
 from galgym.noise import NOISES
 
 
@@ -70,19 +71,24 @@ def rounds(
                 )
 
 
-def edges(graph: Positional[str], rate: float = 0.5, seeds: tuple[int, ...] = tuple(range(10))) -> None:
+def edges(
+    graph: Positional[str],
+    rate: float = 0.5,
+    use_features: bool = True,
+    seeds: tuple[int, ...] = tuple(range(10)),
+) -> None:
     """How well `clean` ranks added cross-class edges below the graph's own, by where its labels came from."""
     original, rows = galgym.load_graph(graph), []
     real = set(map(tuple, original.edges.T.tolist()))
     for seed in seeds:
         rng = np.random.default_rng(seed)
         pairs = np.sort(NOISES["random"](rate)(original, rng), axis=0)
-        noisy = Graph.from_arrays(pairs, original.feature_matrix, original.labels)
+        features = None if original.featureless or not use_features else original.feature_matrix
+        noisy = build_graph(original.num_nodes, pairs, features, original.labels)
         drawn = rng.choice(noisy.num_nodes, 70, replace=False)
         label_sets = {
             "no labels": {},
             "70 at random": dict(zip(drawn, noisy.labels[drawn], strict=True)),
-            "70 suggested": label_in_rounds(noisy, "spread", seed),
         }
         for name, labels in label_sets.items():
             cleaned = galgym.clean(noisy, labels=labels, seed=seed)

@@ -1,6 +1,6 @@
 """Which edges to distrust."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -11,9 +11,12 @@ import torch
 from galgym.advice.beliefs import options_with, start_learner
 from galgym.classifiers.adjacency import WeightedEdges
 from galgym.graphs import Graph, GraphSource, load_graph
+from galgym.purifiers.contrast import Contrast
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
+
+TAG_DIMENSIONS = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +58,13 @@ def clean(
     """
     options = options_with(purifier)
     graph = load_graph(graph, labels=labels, **read_options)
-    learner = start_learner(graph, options, seed)
+    judged = graph
+    if graph.featureless and isinstance(options.purifier, Contrast):
+        # Features derived from the edges would vouch for every edge. Random ones only tell nodes apart.
+        tags = np.random.default_rng(0).standard_normal((graph.num_nodes, TAG_DIMENSIONS), np.float32)
+        judged = replace(graph, feature_matrix=tags)
+        options = replace(options, purifier=replace(options.purifier, add_edges=False))
+    learner = start_learner(judged, options, seed)
     purified = learner.purified[0]
     weights = purified.weights_of(graph.edges)
     trust = weights if graph.weights is None else weights / np.where(graph.weights > 0, graph.weights, 1)

@@ -20,4 +20,5 @@ class Clean(OwnGraph):
         self.write(cleaned.edges, self.out)
         where = f" to {self.out}" if self.out else ""
         self.say(f"edges written{where}, least trusted first: {len(cleaned.edges)}")
-        self.say(f"estimated share of noise: {cleaned.noise_share:.1%}")
+        caveat = " (without features, this can be far off; rely on the order)" if graph.featureless else ""
+        self.say(f"estimated share of noise: {cleaned.noise_share:.1%}{caveat}")

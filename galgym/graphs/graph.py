@@ -32,6 +32,7 @@ class Graph:
         class_names: The user's own name of each class.
         notes: What was merged, filled in or left out while reading.
         backwards: bool [E]: the edges that the user gave only from target to source.
+        featureless: Whether the graph came without features, and has structural ones instead.
         gpa_budget: The `gpa` protocol's budget on this graph, where it is not 5C.
         gpa_centred: Whether the `gpa` protocol scales and centres the features.
         scorer_hidden: The width of the `galclean` protocol's scoring GCN, where it is not 16.
@@ -46,6 +47,7 @@ class Graph:
     class_names: tuple[Hashable, ...]
     notes: tuple[str, ...] = ()
     backwards: np.ndarray | None = None
+    featureless: bool = False
     gpa_budget: int | None = None
     gpa_centred: bool = False
     scorer_hidden: int | None = None

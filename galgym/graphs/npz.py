@@ -54,10 +54,9 @@ def read_npz(path: Path, name: str, *, as_benchmark: bool = False) -> Graph:
 def write_npz(graph: Graph, path: str | os.PathLike[str]) -> None:
     """Save a graph in the same layout, with its node ids and class names as text."""
     shape = (graph.num_nodes, graph.num_nodes)
-    matrices = {
-        "adj": csr_array((graph.edge_weight, graph.edge_index), shape=shape),
-        "attr": csr_array(graph.feature_matrix),
-    }
+    matrices = {"adj": csr_array((graph.edge_weight, graph.edge_index), shape=shape)}
+    if not graph.featureless:
+        matrices["attr"] = csr_array(graph.feature_matrix)
     arrays = {f"{key}_{part}": getattr(matrices[key], part) for key in matrices for part in CSR_PARTS}
     for key, names in (("node_names", graph.node_ids), ("class_names", graph.class_names)):
         arrays[key] = np.array([str(name) for name in names], dtype=str)

@@ -27,7 +27,7 @@ def build_graph(
     graph = Graph.from_arrays(edge_index, np.ones((num_nodes, 1)), labels, **details)
     matrix = structural_features(graph)
     note = f"no features were given, so {matrix.shape[1]} structural ones were derived from the edges"
-    return replace(graph, feature_matrix=matrix, notes=(*graph.notes, note))
+    return replace(graph, feature_matrix=matrix, featureless=True, notes=(*graph.notes, note))
 
 
 def structural_features(graph: Graph) -> np.ndarray:

@@ -1,3 +1,4 @@
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -117,3 +118,12 @@ def test_clean_keeps_the_users_edges_as_given_and_multiplies_their_weights():
     assert cleaned.noise_share == pytest.approx(0.5)
     assert cleaned.data.edge_index.tolist() == [[0, 0, 1, 1, 2, 3], [1, 3, 0, 2, 1, 0]]
     assert cleaned.data.edge_weight.tolist() == [4, 0.25, 4, 2, 2, 0.25]
+
+
+def test_clean_is_not_fooled_by_structural_features():
+    network = nx.planted_partition_graph(10, 20, 0.5, 0.02, seed=0)
+    cleaned = galgym.clean(nx.Graph(network.edges))
+    is_real = cleaned.edges["source"] // 20 == cleaned.edges["target"] // 20
+    assert roc_auc_score(is_real, cleaned.edges["weight"]) > 0.95
+    assert cleaned.noise_share == pytest.approx(1 - is_real.mean(), abs=0.1)
+    assert cleaned.data.num_edges <= 2 * network.number_of_edges()
