@@ -117,7 +117,7 @@ def test_edge_lists_as_programs_write_them(text):
         ("node_1,node_2\nnode_3,node_4\n", ["node_1", "node_2"]),
         ("#a,#b\n#b,#c\n", ["#a", "#b"]),
         ("8,9\n1,2\n", ["8", "9"]),
-        ("ann,bo,0.5\ncy,di,2\n", ["ann", "bo"]),
+        ("user_a,user_e,0.5\nuser_c,user_d,2\n", ["user_a", "user_e"]),
     ],
 )
 def test_a_first_edge_is_not_taken_for_a_header(text, first):
@@ -180,6 +180,18 @@ def test_an_ambiguity_names_the_flag_that_settles_it(tables, message, options, e
 def test_mistakes_are_named(tables, options, message):
     with pytest.raises(InputError, match=message):
         load("a,b\nb,c\n", **tables, **options)
+
+
+@pytest.mark.parametrize(
+    "tables",
+    [
+        ["person1,person2\nann,bo\nbo,cy\n", None, "paper_id,field\nann,x\n"],
+        ["von;nach\nann;bo\nbo;cy\n", "Knoten;Größe\nann;1,5\nbo;2\ncy;3\n", "ann;x\n"],
+    ],
+)
+def test_unusual_column_names_above_ids_that_are_words(tables):
+    graph = load(*tables)
+    assert (pairs(graph), labels_of(graph)) == ([["ann", "bo"], ["bo", "cy"]], {"ann": "x"})
 
 
 def test_another_encoding_takes_a_flag():

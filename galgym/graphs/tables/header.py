@@ -11,11 +11,13 @@ from galgym.graphs.tables.rows import Rows, usual_width
 # Usual column names in order of preference, as `plain_name` spells them.
 SOURCE = ("source", "src", "from", "sourceid", "fromid", "fromnodeid", "sourcenode", "node1", "id1", "u")
 TARGET = ("target", "dst", "to", "targetid", "toid", "tonodeid", "targetnode", "node2", "id2", "v", "dest")
-WEIGHT = ("weight", "weights", "edgeweight", "w")
+WEIGHT = ("weight", "weights", "edgeweight", "strength", "w")
 ID = ("node", "nodeid", "id", "nodes", "vertex", "name")
 LABEL = ("label", "labels", "class", "classlabel")
 ANSWER = (*LABEL, "y", "target", "category")  # in a table of features, these could be features
 USUAL = {*SOURCE, *TARGET, *WEIGHT, *ID, *ANSWER}
+# Words that mark a column name, alone or beside others as in "paper_id".
+NAME_WORDS = {"id", "node", "user", "paper", "source", "target", "label", "class", "topic", "group", "type"}
 
 HEAD_ROWS = 12
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d\.?([eE][-+]?\d+)?")
@@ -27,13 +29,14 @@ def plain_name(name: str) -> str:
 
 
 def find_start(
-    rows: Rows, ids_in: Callable[[list[str]], list[bool]], options: ReadOptions
+    rows: Rows, ids_in: Callable[[list[str]], list[bool]], complete: bool, options: ReadOptions
 ) -> tuple[int, bool]:
     """The number of title rows, and whether the row after them is a header.
 
     Args:
         rows: The file.
         ids_in: For each cell of a row that would hold an id, whether it is a node known from elsewhere.
+        complete: Whether every node is known from another table.
         options: May settle the question, or name columns.
     """
     flagged = (options.source_column, options.target_column, options.weight_column, options.id_column)
@@ -45,7 +48,11 @@ def find_start(
             return False
         first = rows.cells[index]
         below = [row for row in rows.cells[index + 1 : index + 500] if row != first]
-        return _is_header(first, below, ids_in(first), names)
+        verdict = _is_header(first, below, ids_in(first), names)
+        # Two strangers above edges whose every end is a known node are column names.
+        if verdict is None and len(ids_in(first)) == 2 and below and all(all(ids_in(row)) for row in below):
+            return complete or None
+        return verdict
 
     start = _count_titles(rows, ids_in, names)
     # In a table of two columns, a title with a comma looks like any other row.
@@ -104,7 +111,11 @@ def _is_header(
         return False
     if not first[0] and len(first) > 1 and all(row[0] for row in below):  # pandas and R leave this cell empty
         return True
-    if any(plain_name(cell) in names for cell, _ in texts):
+    if any(plain_name(cell) in names or _has_name_word(cell, column) for cell, column in texts):
+        return True
+    if len(known) == 2 and re.fullmatch(
+        r"(\D{3,})[1a],\1[2b]", ",".join(first[:2]).lower()
+    ):  # person1,person2
         return True
     if not NUMBER.fullmatch(first[0]) and any(_stands_out(*pair) for pair in texts):
         return True
@@ -118,6 +129,12 @@ def _fits(cell: str, column: list[str]) -> bool:
     """Whether the text recurs in its column, give or take its digits."""
     shape = re.sub(r"\d+", "0", cell)
     return any(re.sub(r"\d+", "0", other) == shape for other in column)
+
+
+def _has_name_word(cell: str, column: list[str]) -> bool:
+    """Whether the text has one of `NAME_WORDS` that the ids below it, such as "user_bo", do not share."""
+    own, below = (set(re.split(r"[\W_]", text.lower())) for text in (cell, " ".join(column)))
+    return bool(NAME_WORDS & own - below)
 
 
 def _stands_out(cell: str, column: list[str]) -> bool:

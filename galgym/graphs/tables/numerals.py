@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
 
 import numpy as np
 
@@ -30,6 +29,9 @@ EITHER = re.compile(r"[-+−]?[1-9]\d{0,2}[.,]\d{3}")
 
 def read_numbers(table: Table, columns: Sequence[int], decimal: str | None, remedy: str) -> np.ndarray:
     """float64 [rows, columns], NaN where a cell is empty. `remedy` ends the message about text."""
+    expects_point = decimal == "." or (decimal is None and table.separator != ";")
+    if expects_point and (numbers := _plain_numbers(table.cells.take(columns, axis=1))) is not None:
+        return numbers
     mark = decimal or _decimal_mark(table, columns)
     numbers = np.empty((len(table.cells), len(columns)), order="F")
     for at, column in enumerate(columns):
@@ -42,11 +44,18 @@ def is_text(cell: str) -> bool:
     return _number(cell, ".") is None and _number(cell, ",") is None
 
 
+def _plain_numbers(cells: np.ndarray) -> np.ndarray | None:
+    """The cells as Python reads numbers, which is fast and mostly enough; None if it is not."""
+    try:
+        numbers = np.where(cells == "", np.nan, cells).astype(np.float64)
+    except (TypeError, ValueError):
+        return None
+    return None if np.isinf(numbers).any() else numbers
+
+
 def _read_column(table: Table, column: int, mark: str, remedy: str) -> np.ndarray:
-    if mark == ".":
-        with suppress(TypeError, ValueError):  # most columns need no more than this
-            if not np.isinf(numbers := table.cells[:, column].astype(np.float64)).any():
-                return numbers
+    if mark == "." and (numbers := _plain_numbers(table.cells[:, column])) is not None:
+        return numbers
     values = []
     for row, cell in enumerate(table.cells[:, column]):
         value = _number(cell, mark) if isinstance(cell, str) else _number(as_text(cell), ".")

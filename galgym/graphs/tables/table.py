@@ -106,7 +106,10 @@ class Reader:
             ends = Counter(end for pair in {frozenset(row[:2]) for row in source.cells} for end in pair)
             recurring = {end for end, count in ends.items() if count > 1 and end}
         start, has_header = find_start(
-            source, lambda row: [cell in known or cell in recurring for cell in row[:id_cells]], self.options
+            source,
+            lambda row: [cell in known or cell in recurring for cell in row[:id_cells]],
+            bool(known),
+            self.options,
         )
         if start:
             self.notes.append(f"{source.path}: title rows skipped: {start}")
