@@ -11,7 +11,7 @@ import galgym
 
 PACKAGE = Path(galgym.__file__).parent
 LAYERS = [
-    *("errors", "files", "memory", "progress", "parts"),
+    *("errors", "files", "memory", "progress", "parts", "clustering"),
     *("graphs", "classifiers", "view", "noise", "purifiers", "env", "wrappers", "agents", "advice"),
     *("evaluation", "training", "sb3", "experiments", "cli"),
 ]

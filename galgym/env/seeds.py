@@ -26,6 +26,7 @@ class Stream(IntEnum):
     AGENT = 5
     COLUMNS = 6
     REWARD = 7
+    PARTITION = 8
 
 
 class Seed(NamedTuple):

@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from galgym.classifiers.adjacency import as_array
-from galgym.env.columns import history, prediction, structure
+from galgym.env.columns import clusters, history, prediction, structure
 from galgym.env.learner import ActiveLearner
 from galgym.env.seeds import Stream
 from galgym.errors import InputError, check_choice, check_function
@@ -23,6 +23,18 @@ _RANKS = {
     f"prob_{rank + 1}": partial(prediction.ranked_probability, rank=rank)
     for rank in range(prediction.NUM_RANKS)
 }
+_EXTENDED = {
+    "margin": prediction.margin,
+    "rarity": prediction.rarity,
+    "log_degree": structure.log_degree,
+    "coverage": history.coverage,
+    "progress": history.progress,
+    "centrality": clusters.centrality,
+    "cluster_open": clusters.cluster_open,
+    "open_centrality": clusters.open_centrality,
+    "cluster_size": clusters.cluster_size,
+    "cluster_entropy": clusters.cluster_entropy,
+}
 COLUMNS: dict[str, Callable[[ActiveLearner], Tensor]] = {
     "degree": structure.degree,
     "entropy": prediction.entropy,
@@ -34,7 +46,7 @@ COLUMNS: dict[str, Callable[[ActiveLearner], Tensor]] = {
     "cleanliness": structure.cleanliness,
     "kl_1": prediction.neighbour_divergence,
     "kl_2": prediction.own_divergence,
-    "margin": prediction.margin,
+    **_EXTENDED,
 }
 
 _ORIGINAL = ("degree", "entropy", *_RANKS, "labeled")
@@ -43,7 +55,7 @@ STATES = {
     "full": _FULL,
     "original": _ORIGINAL,
     "gpa": ("entropy", "degree", "kl_1", "kl_2", "labeled"),
-    "extended": (*_FULL, "margin"),
+    "extended": (*_FULL, *_EXTENDED),
 }
 
 

@@ -15,6 +15,7 @@ from torch import Tensor
 from galgym.training import returns
 from galgym.training.actor_critic import ActorCritic, Step
 from galgym.training.buffer import EpisodeBuffer, Samples
+from galgym.training.evolution import Evolution
 from galgym.training.rollouts import Arena, Rollout
 from galgym.training.settings import TrainSettings
 
@@ -155,4 +156,5 @@ class PPO(WholeEpisodes, stable_baselines3.PPO):
         self.clip_range = FloatSchedule(settings.clip_range)
 
 
-ALGORITHMS: dict[str, type[WholeEpisodes]] = {"reinforce": REINFORCE, "a2c": A2C, "ppo": PPO}
+Algorithm = WholeEpisodes | Evolution
+ALGORITHMS: dict[str, type[Algorithm]] = {"reinforce": REINFORCE, "a2c": A2C, "ppo": PPO, "es": Evolution}

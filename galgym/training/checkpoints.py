@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from galgym.agents.policy_file import read_tensors, save_tensors
-from galgym.training.algorithms import WholeEpisodes
+from galgym.training.algorithms import Algorithm
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Progress:
     best_f1: float = -1
 
 
-def save_checkpoint(path: Path, algorithm: WholeEpisodes, progress: Progress) -> None:
+def save_checkpoint(path: Path, algorithm: Algorithm, progress: Progress) -> None:
     """Write the weights, the optimiser, the moving averages and the progress."""
     tensors = {f"policy/{name}": tensor for name, tensor in algorithm.policy.state_dict().items()}
     tensors |= {f"average/{arena}": average for arena, average in algorithm.average_returns.items()}
@@ -28,7 +28,7 @@ def save_checkpoint(path: Path, algorithm: WholeEpisodes, progress: Progress) ->
     save_tensors(path, tensors, asdict(progress))
 
 
-def restore_checkpoint(path: Path, algorithm: WholeEpisodes) -> Progress:
+def restore_checkpoint(path: Path, algorithm: Algorithm) -> Progress:
     """Put `algorithm` where the checkpoint left it; with none, the run is at its start."""
     if not path.exists():
         return Progress()

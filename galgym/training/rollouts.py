@@ -38,7 +38,7 @@ class Arena:
     @torch.no_grad()
     def explore(self, network: Network, numbers: Sequence[int], rng: np.random.Generator) -> Rollout:
         """Sample picks on the training problems of these numbers."""
-        self._begin(Space.TRAINING, [number % self._pool for number in numbers] if self._pool else numbers)
+        self._begin(Space.TRAINING, numbers)
         draws = torch.from_numpy(rng.random((self.episode.learner.budget, len(numbers), 1)))
         observations, steps = [], []
         for uniform in draws.to(self.episode.options.device):
@@ -50,21 +50,38 @@ class Arena:
         return Rollout(observations, *map(torch.stack, zip(*steps, strict=True)))
 
     @torch.no_grad()
+    def greedy(
+        self, network: Network, space: Space, numbers: Sequence[int], changes: Tensor | None = None
+    ) -> tuple[Tensor, Tensor]:
+        """The returns and validation micro-F1, each [B], of the best picks on the problems of these numbers.
+
+        `changes` [B, F] adds a linear term of its own to each episode's scores.
+        """
+        self._begin(space, numbers)
+        rewards = []
+        while not self.episode.done:
+            observation = self._observe(network)
+            scores = network(observation)
+            if changes is not None:
+                scores += (changes[:, None] @ observation.inputs.mT)[:, 0]
+            outcome = self.episode.step(scores.argmax(1))
+            rewards.append(outcome.rewards)
+        return torch.stack(rewards).sum(0), outcome.scores["val_micro_f1"]
+
     def greedy_f1(self, network: Network, count: int, batch_size: int) -> float:
         """The mean validation micro-F1 of the best picks, on the first `count` checkpoint problems."""
-        scores = []
-        for first in range(0, count, batch_size):
-            self._begin(Space.CHECKPOINT, range(first, min(first + batch_size, count)))
-            while not self.episode.done:
-                outcome = self.episode.step(network(self._observe(network)).argmax(1))
-            scores.append(outcome.scores["val_micro_f1"])
-        return torch.cat(scores).mean().item()
+        batches = (range(first, min(first + batch_size, count)) for first in range(0, count, batch_size))
+        return (
+            torch.cat([self.greedy(network, Space.CHECKPOINT, batch)[1] for batch in batches]).mean().item()
+        )
 
     def _observe(self, network: Network) -> Observation:
         learner = self.episode.learner
         return network.observe(self.episode.state(), learner.adjacency, learner.candidates)
 
     def _begin(self, space: Space, numbers: Sequence[int]) -> None:
+        if self._pool and space == Space.TRAINING:
+            numbers = [number % self._pool for number in numbers]
         seeds = [Seed(self._seed, space, number) for number in numbers]
         problems = self._kept if self._pool else {}
         for seed in seeds:

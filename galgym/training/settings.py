@@ -1,11 +1,12 @@
 """What a training run can be told. The command line imports this, so it imports nothing heavy."""
 
+import re
 from dataclasses import dataclass, fields
 from typing import Any
 
 from galgym.errors import InputError, check_choice, check_count, check_number
 
-ALGORITHMS = ("reinforce", "a2c", "ppo")
+ALGORITHMS = ("reinforce", "a2c", "ppo", "es")
 BASELINES = ("moving-average", "critic", "leave-one-out", "none")
 
 
@@ -14,7 +15,7 @@ class TrainSettings:
     """The algorithm and its hyper-parameters.
 
     Attributes:
-        algo: reinforce, a2c or ppo.
+        algo: reinforce, a2c, ppo, or es: an evolution strategy on the network's linear term alone.
         episodes: Episodes to train for, rounded up to whole updates.
         minutes: Stop sooner than that once this much time has been spent.
         seed: Fixes the whole run.
@@ -23,6 +24,7 @@ class TrainSettings:
         network: gcn, sage, gat, mlp, or your own as file.py:name.
         hidden: The width of a built-in network.
         layers: Its hidden layers.
+        warm_start: Begin from an earlier policy, or from a heuristic given as COLUMN=WEIGHT items.
         num_envs: Episodes on each graph in one update.
         learning_rate: Adam's step size.
         gamma: The discount.
@@ -44,6 +46,7 @@ class TrainSettings:
     network: str = "gcn"
     hidden: int = 16
     layers: int = 1
+    warm_start: tuple[str, ...] = ()
     num_envs: int = 5
     learning_rate: float = 0.02
     gamma: float = 1.0
@@ -81,11 +84,25 @@ class TrainSettings:
             check_number("minutes", self.minutes)
         if self.return_baseline == "leave-one-out" and self.num_envs < 2:
             raise InputError("the leave-one-out baseline needs num_envs of at least 2")
+        if self.algo == "es" and (self.num_envs % 2 or self.baseline not in (None, "none")):
+            raise InputError("the algo es plays in pairs: it needs an even num_envs, and takes no baseline")
+        items = self.warm_start if isinstance(self.warm_start, list | tuple) else [self.warm_start]
+        object.__setattr__(self, "warm_start", tuple(map(str, items)))
+        if len(self.warm_start) > 1 and len(self.heuristic) < len(self.warm_start):
+            raise InputError(
+                f"warm_start takes one policy, or one COLUMN=WEIGHT for each column, not {items}"
+            )
+
+    @property
+    def heuristic(self) -> dict[str, float]:
+        """The weight that `warm_start` gives each column it names."""
+        matches = (re.fullmatch(r"(\w+)=([-+]?\d*\.?\d+)", item) for item in self.warm_start)
+        return {match[1]: float(match[2]) for match in matches if match}
 
     @property
     def return_baseline(self) -> str:
         """`baseline`, or else the algorithm's own."""
-        return self.baseline or ("moving-average" if self.algo == "reinforce" else "critic")
+        return self.baseline or {"reinforce": "moving-average", "es": "none"}.get(self.algo, "critic")
 
 
 def split_settings(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

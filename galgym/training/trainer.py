@@ -25,6 +25,7 @@ from galgym.training.checkpoints import Progress, restore_checkpoint, save_check
 from galgym.training.rollouts import Arena
 from galgym.training.runs import CHECKPOINT_FILE
 from galgym.training.settings import TrainSettings
+from galgym.training.warm_start import warm_start
 
 
 class Trainer:
@@ -47,13 +48,10 @@ class Trainer:
         columns = options.state.names
         self._check_fits(len(columns), options.device)
         with seeded_torch(settings.seed, options.device):
-            self.network = new_network(len(columns), network, settings.hidden, settings.layers).to(
-                options.device
-            )
-            critic = (
-                new_critic(len(columns)).to(options.device) if settings.return_baseline == "critic" else None
-            )
-        policy = ActorCritic(self.network, critic, settings)
+            self.network = new_network(len(columns), network, settings.hidden, settings.layers)
+            critic = new_critic(len(columns)) if settings.return_baseline == "critic" else None
+        earlier_graphs = warm_start(self.network, columns, settings)
+        policy = ActorCritic(self.network, critic, settings).to(options.device)
         self.algorithm = ALGORITHMS[settings.algo](policy, self.arenas, settings)
         self.description = PolicyDescription(
             network=name_of(network),
@@ -62,7 +60,7 @@ class Trainer:
             layers=settings.layers,
             columns=list(columns),
             own_columns=list(options.state.own),
-            trained_on=[graph.name for graph in graphs],
+            trained_on=list(dict.fromkeys([*earlier_graphs, *(graph.name for graph in graphs)])),
         )
 
     def run(self, folder: Path, hyper_parameters: dict[str, Any], show_progress: bool) -> None:
@@ -77,6 +75,8 @@ class Trainer:
                 f"training {settings.algo}", updates * size, show_progress, progress.updates * size
             ) as advance,
         ):
+            if settings.warm_start and not progress.updates:  # training must beat its start to be kept
+                log(0, self._validate(folder, progress))
             while progress.updates < updates and (progress.seconds < seconds or not progress.updates):
                 deadline = time.perf_counter() + seconds - progress.seconds
                 start = time.perf_counter()
@@ -125,12 +125,10 @@ class Trainer:
     def _check_fits(self, num_columns: int, device: torch.device) -> None:
         settings = self.settings
         episodes = [arena.episode for arena in self.arenas]
-        stored_nodes = settings.num_envs * sum(
-            each.learner.budget * each.graph.num_nodes for each in episodes
-        )
-        floats_a_node = (
-            num_columns + settings.hidden * settings.layers + 6
-        )  # the state, and what backward keeps
+        steps_of_nodes = sum(each.learner.budget * each.graph.num_nodes for each in episodes)
+        stored_nodes = 0 if settings.algo == "es" else settings.num_envs * steps_of_nodes
+        # The state, and what the backward pass keeps.
+        floats_a_node = num_columns + settings.hidden * settings.layers + 6
         running = sum(arena.episode.bytes_for(settings.num_envs) for arena in self.arenas + self.transfer)
         needed = 4.0 * stored_nodes * floats_a_node + running
         check_memory(needed, "training, with its rollout buffer,", "lower num_envs or budget", str(device))

@@ -1,11 +1,14 @@
-"""Columns that depend on the nodes picked so far. Each changes by one row a pick."""
+"""Columns that depend on the nodes picked so far."""
 
 from collections.abc import Callable
 
 import torch
 from torch import Tensor
 
+from galgym.env.columns.scaling import over_maximum
 from galgym.env.learner import ActiveLearner
+
+REACH_SCALE = 100
 
 
 def labeled(learner: ActiveLearner) -> Tensor:
@@ -21,6 +24,19 @@ def feature_dissimilarity(learner: ActiveLearner) -> Tensor:
 def structural_dissimilarity(learner: ActiveLearner) -> Tensor:
     """1 / (1 + the most neighbours shared with a labelled node)."""
     return (fold_picks(learner, _shared_neighbours, torch.maximum) + 1).reciprocal_()
+
+
+def coverage(learner: ActiveLearner) -> Tensor:
+    """Â² exp(−100 Â² labeled), over its maximum: how much of what no label reaches a node would reach."""
+    propagate = learner.adjacency.propagate
+    reached = propagate(propagate(learner.current(labeled)[..., None]))
+    return over_maximum(propagate(propagate((-REACH_SCALE * reached).exp_()))[..., 0])
+
+
+def progress(learner: ActiveLearner) -> Tensor:
+    """The share of the budget that is spent, the same for every node."""
+    spent = 1 - learner.budget_left / max(learner.budget, 1)
+    return torch.full(learner.picked.shape, spent, device=learner.picked.device)
 
 
 def fold_picks(

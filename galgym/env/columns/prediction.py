@@ -30,6 +30,15 @@ def margin(learner: ActiveLearner) -> Tensor:
     return ranked_probability(learner, 0) - ranked_probability(learner, 1)
 
 
+def rarity(learner: ActiveLearner) -> Tensor:
+    """The expected 1 / (1 + r), where r is the labels in the node's class over the mean labels a class."""
+    known = learner.classes >= 0
+    counts = learner.probabilities.new_zeros(len(known), learner.num_classes)
+    counts.scatter_add_(1, learner.classes.clamp(min=0), known.float())
+    rarities = 1 / (1 + counts / counts.mean(1, keepdim=True).clamp(min=1e-12))
+    return (rarities[:, None] @ learner.probabilities)[:, 0].clamp_(max=1)
+
+
 def neighbour_divergence(learner: ActiveLearner) -> Tensor:
     """GPA's KL₁: the mean over neighbours u of KL(P_u ‖ P_v), over its maximum."""
     own, log = learner.current(_negative_entropy), learner.current(_log_probabilities)

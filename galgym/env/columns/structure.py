@@ -16,6 +16,11 @@ def degree(learner: ActiveLearner) -> Tensor:
     return learner.adjacency.stacked(_degree)
 
 
+def log_degree(learner: ActiveLearner) -> Tensor:
+    """ln(1 + weighted degree), over its maximum."""
+    return learner.adjacency.stacked(_log_degree)
+
+
 def pagerank(learner: ActiveLearner) -> Tensor:
     """PageRank with damping 0.85, over its maximum."""
     return learner.adjacency.stacked(_pagerank)
@@ -28,6 +33,10 @@ def cleanliness(learner: ActiveLearner) -> Tensor:
 
 def _degree(graph: WeightedEdges) -> np.ndarray:
     return np.minimum(graph.degree / FULL_DEGREE, 1)
+
+
+def _log_degree(graph: WeightedEdges) -> np.ndarray:
+    return np.log1p(graph.degree) / max(np.log1p(graph.degree.max()), 1e-12)
 
 
 def _pagerank(graph: WeightedEdges) -> np.ndarray:
