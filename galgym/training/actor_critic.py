@@ -47,7 +47,7 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.network = network
         self.critic = critic
-        self.optimizer = torch.optim.Adam(self.parameters(), settings.learning_rate)
+        self.optimizer = torch.optim.Adam(self.parameters(), settings.step_size)
         self._rewards_entropy = settings.ent_coef > 0
 
     def set_training_mode(self, mode: bool) -> None:

@@ -47,7 +47,7 @@ class WholeEpisodes:
         super().__init__(  # type: ignore[call-arg]
             type(policy),
             None,
-            learning_rate=settings.learning_rate,
+            learning_rate=settings.step_size,
             gamma=settings.gamma,
             gae_lambda=settings.gae_lambda,
             ent_coef=settings.ent_coef,
@@ -62,7 +62,7 @@ class WholeEpisodes:
         self.settings = settings
         self.rollout_buffer = EpisodeBuffer()
         self.action_space = spaces.Discrete(max(arena.episode.graph.num_nodes for arena in arenas))
-        self.lr_schedule = FloatSchedule(settings.learning_rate)
+        self.lr_schedule = FloatSchedule(settings.step_size)
         self.normalize_advantage = settings.return_baseline != "none"
         self.average_returns: dict[int, Tensor] = {}
 

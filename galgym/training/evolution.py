@@ -59,6 +59,6 @@ class Evolution:
     def improve(self) -> dict[str, float]:
         """Move the weights along the trials, each by what it gained."""
         gains = self._gains / (self._gains.square().mean().sqrt() + 1e-8)
-        step = self.settings.learning_rate * self._length / (1 + self._update / HALVED_AFTER)
+        step = self.settings.step_size * self._length / (1 + self._update / HALVED_AFTER)
         self._network.direct += step * (gains @ self._directions) / len(gains)
         return {}

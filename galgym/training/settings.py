@@ -6,7 +6,13 @@ from typing import Any
 
 from galgym.errors import InputError, check_choice, check_count, check_number
 
-ALGORITHMS = ("reinforce", "a2c", "ppo", "es")
+# Each algorithm's own baseline and learning rate. PPO's is low since it takes several steps a rollout.
+ALGORITHMS = {
+    "reinforce": ("moving-average", 0.02),
+    "a2c": ("critic", 0.02),
+    "ppo": ("critic", 0.005),
+    "es": ("none", 0.08),
+}
 BASELINES = ("moving-average", "critic", "leave-one-out", "none")
 
 
@@ -26,7 +32,7 @@ class TrainSettings:
         layers: Its hidden layers.
         warm_start: Begin from an earlier policy, or from a heuristic given as COLUMN=WEIGHT items.
         num_envs: Episodes on each graph in one update.
-        learning_rate: Adam's step size.
+        learning_rate: The step size. Unless given: 0.02, but 0.005 for ppo and 0.08 for es.
         gamma: The discount.
         gae_lambda: GAE's λ, under the critic.
         ent_coef: The weight of the entropy bonus.
@@ -48,7 +54,7 @@ class TrainSettings:
     layers: int = 1
     warm_start: tuple[str, ...] = ()
     num_envs: int = 5
-    learning_rate: float = 0.02
+    learning_rate: float | None = None
     gamma: float = 1.0
     gae_lambda: float = 1.0
     ent_coef: float = 0.0
@@ -76,7 +82,8 @@ class TrainSettings:
             check_count(name, getattr(self, name))
         check_count("seed", self.seed, least=0)
         check_count("batch_size", self.batch_size, least=2)
-        for name in ("learning_rate", "ent_coef", "clip_range"):
+        check_number("learning_rate", self.step_size)
+        for name in ("ent_coef", "clip_range"):
             check_number(name, getattr(self, name))
         for name in ("gamma", "gae_lambda"):
             check_number(name, getattr(self, name), most=1)
@@ -102,7 +109,12 @@ class TrainSettings:
     @property
     def return_baseline(self) -> str:
         """`baseline`, or else the algorithm's own."""
-        return self.baseline or {"reinforce": "moving-average", "es": "none"}.get(self.algo, "critic")
+        return self.baseline or ALGORITHMS[self.algo][0]
+
+    @property
+    def step_size(self) -> float:
+        """`learning_rate`, or else the algorithm's own."""
+        return ALGORITHMS[self.algo][1] if self.learning_rate is None else self.learning_rate
 
 
 def split_settings(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

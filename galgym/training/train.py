@@ -63,6 +63,7 @@ def train(
         ],
         **asdict(settings),
         "baseline": settings.return_baseline,
+        "learning_rate": settings.step_size,
         **{name: _plain(value) for name, value in defaults.kwargs.items()},
     }
     fingerprints = {"graph_fingerprints": [graph.fingerprint for graph in trained]}
