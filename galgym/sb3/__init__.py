@@ -1,4 +1,4 @@
-"""galgym under stock Stable-Baselines3: a vector env, a size-independent policy, and the way back to an agent."""
+"""galgym under stock Stable-Baselines3: a vector env, a policy for any graph, and its agent."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""galgym's network as a stock Stable-Baselines3 policy. It masks its own logits, so plain PPO obeys the mask."""
+"""galgym's network as a stock Stable-Baselines3 policy. It masks its own logits, for plain PPO's sake."""
 
 from collections import defaultdict
 from copy import deepcopy
@@ -109,7 +109,7 @@ class ScoresNodes:
 
 
 class GraphPolicy(ScoresNodes, ActorCriticPolicy):
-    """For stock PPO and A2C. `policy_kwargs` may set `network`, `hidden` and `layers`, as in `galgym.train`."""
+    """For stock PPO and A2C. `policy_kwargs` may set `galgym.train`'s `network`, `hidden` and `layers`."""
 
 
 def as_agent(model: BaseAlgorithm, state: StateSpec | None = None, name: str | None = None) -> PolicyAgent:
@@ -129,4 +129,5 @@ def as_agent(model: BaseAlgorithm, state: StateSpec | None = None, name: str | N
         raise InputError(
             f"the model reads {extractor.num_columns} columns; pass the state= it was trained on"
         )
-    return PolicyAgent(deepcopy(extractor.network), state, name or type(model).__name__)
+    trained_on = () if envs is None else envs.get_attr("graph_names")[0]
+    return PolicyAgent(deepcopy(extractor.network), state, name or type(model).__name__, trained_on)

@@ -26,6 +26,7 @@ class GraphVecEnv(VecEnv):
 
     Attributes:
         state: The `state=` option, which `as_agent` hands on.
+        graph_names: Likewise, so that results mark the graphs that were trained on.
     """
 
     def __init__(self, graphs: Any = DEFAULT_GRAPH, n_envs: int | None = None, **options: Any):
@@ -34,6 +35,7 @@ class GraphVecEnv(VecEnv):
         check_count("n_envs, with one env or more for each graph,", n_envs, least=len(loaded))
         self.state = options.get("state", "full")
         self.state_columns = list(checked.state.names)
+        self.graph_names = [graph.name for graph in loaded]
         self.render_mode = None
         self._episodes = [Episode(graph, checked) for graph in loaded]
         self._shares = [slice(part[0], part[-1] + 1) for part in np.array_split(range(n_envs), len(loaded))]

@@ -30,7 +30,7 @@ def graphs():
 
 def model_of(algo, envs, n_steps, **options):
     if algo == "a2c":
-        return A2C(GraphPolicy, envs, n_steps=n_steps, seed=0, use_rms_prop=False, **options)
+        return A2C(GraphPolicy, envs, n_steps=n_steps, seed=0, **options)
     options |= {"n_steps": n_steps, "batch_size": n_steps * envs.num_envs, "n_epochs": 2, "seed": 0}
     if algo == "ppo":
         return PPO(GraphPolicy, envs, **options)
@@ -160,6 +160,7 @@ def test_a_saved_model_picks_as_before_and_as_its_agent_does(graphs, tmp_path):
         as_agent(loaded)
     episodes = galgym.evaluate([as_agent(model), as_agent(loaded, "original")], graphs, 1)
     assert (episodes.groupby("graph")["test_macro_f1"].nunique() == 1).all()
+    assert episodes.query("agent == 'PPO'")["trained_on_graph"].tolist() == [False, True]
 
 
 @pytest.mark.filterwarnings("ignore:Evaluation environment is not wrapped")
