@@ -23,6 +23,8 @@ ROOT = Path(__file__).parents[1]
 PAGES = ["README.md", "docs/environment.md", "docs/agents.md", "docs/training.md"]
 PLUG_INS = sorted(ROOT.glob("agents/*.py"))
 MOST = {"episodes": 1, "num_envs": 2, "eval_episodes": 1, "n_epochs": 1}
+# The last flag wins. Another process would not see the stand-in graphs, and would download the real ones.
+LAST_FLAGS = {"train": "--seeds 2", "eval": "--seeds 2 --jobs 1", "sweep": "--seeds 2 --jobs 1"}
 
 
 @pytest.fixture
@@ -54,7 +56,8 @@ def run_python(code, source, namespace):
 def run_shell(text):
     """Runs the `galgym` commands. A whole suite or sweep is only parsed."""
     for line in re.findall(r"^[ $]*(?:\S*/)?galgym (.*)", text.replace("\\\n", " "), re.MULTILINE):
-        arguments = shlex.split(re.sub(r"--seeds \d+", "--seeds 2", line), comments=True)
+        arguments = shlex.split(line, comments=True)
+        arguments += LAST_FLAGS.get(arguments[0], "").split()
         if "--config" in arguments and arguments[0] != "train":
             parse(COMMANDS, arguments)
         else:

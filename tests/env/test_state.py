@@ -26,6 +26,9 @@ def naive_columns(view):
     divergence = rel_entr(p[:, None], p[None]).sum(2)  # [u, v] is KL(P_u ‖ P_v)
     neighbour_mean = a / np.maximum(a.sum(1, keepdims=True), 1e-12)
     kl_1, kl_2 = (neighbour_mean * divergence.T).sum(1), (neighbour_mean * divergence).sum(1)
+    counts = np.bincount(view.labels[known], minlength=view.num_classes)
+    two_hops = np.linalg.matrix_power((a + np.eye(len(a))) / np.sqrt(np.outer(*[a.sum(1) + 1] * 2)), 2)
+    coverage = two_hops @ np.exp(-100 * two_hops @ known)
     columns = {
         "degree": np.minimum(a.sum(1) / 20, 1),
         "entropy": entropy(p, axis=1) / np.log(view.num_classes),
@@ -36,6 +39,11 @@ def naive_columns(view):
         "sds": 1 / (1 + (a @ a)[:, known].max(1, initial=0)),
         "kl_1": kl_1 / kl_1.max(),
         "kl_2": kl_2 / kl_2.max(),
+        "margin": ranked[:, 0] - ranked[:, 1],
+        "rarity": p @ (1 / (1 + counts / (counts.mean() or 1))),
+        "log_degree": np.log1p(a.sum(1)) / np.log1p(a.sum(1).max()),
+        "coverage": coverage / coverage.max(),
+        "progress": 1 - view.budget_left / view.budget,
     }
     return columns, (a * cosine).sum(1)
 
@@ -56,7 +64,7 @@ def assert_naive(state, names, view):
 def test_columns_equal_their_definitions(awkward_graph, purifier, protocol, noisy):
     options = {"noise": "random:0.5", "purifier": purifier, "purify_every": 2} if noisy else {}
     envs = galgym.make_vec(
-        num_envs=2, graph=awkward_graph, state=["full", "gpa"], protocol=protocol, budget=6, **options
+        num_envs=2, graph=awkward_graph, state=["extended", "gpa"], protocol=protocol, budget=6, **options
     )
     states, _ = envs.reset(seed=0)
     for step in range(5):

@@ -22,6 +22,7 @@ def last_candidates(masks):
 @pytest.mark.parametrize("noisy", [False, True], ids=["clean", "noisy-purified"])
 def test_episode_k_is_the_single_env_with_its_seed(awkward_graph, purifier, protocol, noisy):
     options = {"graph": awkward_graph, "protocol": protocol, "budget": 4, "reward": "dense"}
+    options |= {"state": "extended"}
     if noisy:
         options |= {"noise": "random:0.5", "purifier": purifier, "purify_every": 3}
     native = galgym.make_vec(num_envs=3, **options)

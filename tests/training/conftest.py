@@ -28,6 +28,8 @@ def curves(tmp_path):
 
     def read(out="run"):
         events = EventAccumulator(str(tmp_path / out)).Reload()
-        return {tag: [(e.step, e.value) for e in events.Scalars(tag)] for tag in events.Tags()["scalars"]}
+        tags = events.Tags()["scalars"]
+        # Sorted, since event files that begin within one second may be read in either order.
+        return {tag: sorted((event.step, event.value) for event in events.Scalars(tag)) for tag in tags}
 
     return read

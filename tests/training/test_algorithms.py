@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -10,6 +11,8 @@ import galgym
 from galgym.agents.networks import BACKBONES
 from galgym.training import algorithms
 from galgym.training.settings import ALGORITHMS, BASELINES
+
+POLICY_GRADIENTS = ("reinforce", "a2c", "ppo")
 
 
 @pytest.fixture
@@ -35,8 +38,9 @@ def test_a2c_and_ppo_update_by_stable_baselines3s_own_code():
 
 
 @pytest.mark.parametrize("network", BACKBONES)
-@pytest.mark.parametrize("baseline", BASELINES)
-@pytest.mark.parametrize("algo", ALGORITHMS)
+@pytest.mark.parametrize(
+    ("algo", "baseline"), [*itertools.product(POLICY_GRADIENTS, BASELINES), ("es", None)]
+)
 def test_every_combination_moves_the_policy_and_logs_finite_figures(
     train, curves, small_graph, algo, baseline, network
 ):
@@ -66,8 +70,10 @@ def test_each_algorithm_learns_a_tiny_task_and_takes_it_to_a_new_graph(
     options = {"algo": algo, "baseline": baseline, "num_envs": 6, "episodes": 72, "eval_every": 1000}
     agent = train(state=[parity, "degree"], reward=share_of_wanted, learning_rate=0.05, **options)
     env = galgym.make(graph=small_graph, **agent.env_options)
-    chances = torch.tensor(agent.scores(env.reset(seed=0)[0], env.view)).softmax(0)
-    assert chances[wanted::2].sum() > 0.6
+    scores = torch.tensor(agent.scores(env.reset(seed=0)[0], env.view))
+    assert (scores.topk(10).indices % 2 == wanted).all()
+    if algo in POLICY_GRADIENTS:  # es trains on the best picks, so it leaves the scores' scale alone
+        assert scores.softmax(0)[wanted::2].sum() > 0.6
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from galgym.training.rollouts import Arena
 from galgym.training.settings import ALGORITHMS
 
 TAGS = {
-    *("train/return", "train/entropy", "loss/policy", "loss/value", "time/episodes_per_second"),
+    *("train/return", "time/episodes_per_second"),
     *("return/a", "return/b", "validation/a", "validation/b", "validation/mean", "validation/best"),
     *("transfer/small", "transfer/mean"),
 }
@@ -54,7 +54,7 @@ def test_a_run_holds_its_settings_and_the_same_tags_for_every_algorithm(
 ):
     train(algo=algo, transfer=small_graph, episodes=11, eval_every=8, noise="random:0.5")
     logged = curves()
-    assert {tag for tag in logged if not tag.startswith("ppo/")} >= TAGS
+    assert set(logged) >= TAGS | (set() if algo == "es" else {"train/entropy", "loss/policy", "loss/value"})
     assert [step for step, _ in logged["train/return"]] == [4, 8, 12]
     assert [step for step, _ in logged["transfer/mean"]] == [8, 12]
     assert logged["validation/mean"][0][1] == pytest.approx(
@@ -176,6 +176,19 @@ def test_a_run_that_diverges_says_so_and_keeps_its_last_finite_checkpoint(train,
     galgym.load_policy(tmp_path / "run")
 
 
+def test_a_warm_start_is_the_heuristic_or_the_policy_that_it_names(train, graphs, small_graph, tmp_path):
+    first = train("first", graphs=graphs[0], warm_start=["pagerank=-2"], learning_rate=0)
+    env = galgym.make(graph=small_graph)
+    state, _ = env.reset(seed=0)
+    assert first.act(state, env.view) == np.where(env.view.candidates, env.view.pagerank, 2).argmin()
+
+    second = train("second", graphs=graphs[1], warm_start=tmp_path / "first", learning_rate=0, seed=1)
+    assert_same_weights(tmp_path / "first", tmp_path / "second", ["policy"])
+    assert second.trained_on == ("a", "b")
+    with pytest.raises(InputError, match="another network"):
+        train("third", warm_start=tmp_path / "first", network="mlp")
+
+
 def test_minutes_end_a_run_early_with_a_validated_policy(train, curves):
     train(episodes=10**6, minutes=0)
     assert [step for step, _ in curves()["validation/best"]] == [4]
@@ -241,6 +254,9 @@ def test_a_damaged_run_is_not_resumed(train, tmp_path, file, text, message):
         ({"network": "gin"}, "gin.*gcn, sage, gat, mlp"),
         ({"network": lambda num_columns: None}, "must return a torch module"),
         ({"baseline": "leave-one-out", "num_envs": 1}, "at least 2"),
+        ({"algo": "es", "baseline": "critic"}, "no baseline"),
+        ({"warm_start": "height=1"}, "height.*degree"),
+        ({"warm_start": "runs/absent"}, "no policy at runs/absent"),
         ({"episodes": 0}, "episodes must be"),
         ({"gamma": 1.5}, "gamma must be a number from 0 to 1"),
         ({"learning_rate": float("nan")}, "learning_rate must be"),
