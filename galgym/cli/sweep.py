@@ -24,6 +24,7 @@ class Sweep(SuiteFlags):
         seeds: The paired seeds on each of those, likewise: a count or a range.
         episodes: Episodes to train for, likewise.
         eval_every: Episodes between validations, likewise.
+        eval_episodes: Episodes on each graph in a validation, likewise.
         device: cpu or cuda, likewise.
     """
 
@@ -35,6 +36,7 @@ class Sweep(SuiteFlags):
     seeds: int | str | None = None
     episodes: int | None = None
     eval_every: int | None = None
+    eval_episodes: int | None = None
     device: str | None = None
 
     def run(self) -> None:
