@@ -114,12 +114,7 @@ def _runs_of(name: str, recipe: Settings, folder: Path) -> list[Run]:
     own, env_options = split_settings(recipe)
     test |= {option: value for option, value in env_options.items() if option not in ("state", "reward")}
 
-    settings, options = TrainSettings(**own), EnvOptions.of(**env_options)
-    graphs, network = [load_graph(source) for source in sources], settings.network
-    Trainer(
-        graphs, [], from_file(network) if names_a_file(network) else network, settings, options
-    )  # checks them
-    key = digest([settings, options, [(graph.name, graph.fingerprint) for graph in graphs]], recipe)[:8]
+    key = _key_of(sources, TrainSettings(**own), EnvOptions.of(**env_options), recipe)
     return [
         Run(
             name,
@@ -130,6 +125,14 @@ def _runs_of(name: str, recipe: Settings, folder: Path) -> list[Run]:
         )
         for seed in training_seeds
     ]
+
+
+def _key_of(sources: list[Any], settings: TrainSettings, options: EnvOptions, given: Settings) -> str:
+    graphs = [load_graph(source) for source in sources]
+    network = from_file(settings.network) if names_a_file(settings.network) else settings.network
+    trainer = Trainer(graphs, [], network, settings, options)  # refuses whatever `train` would
+    facts = [settings, options, [(graph.name, graph.fingerprint) for graph in graphs]]
+    return digest([*facts, trainer.network] if settings.warm_start else facts, given)[:8]
 
 
 def _train(arguments: Settings, folder: Path) -> None:
