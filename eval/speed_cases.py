@@ -1,4 +1,4 @@
-"""What eval/speed.py times. Each case sets itself up, and returns work that says how many episodes it played."""
+"""What eval/speed.py times. A case sets itself up, and returns work that counts the episodes it plays."""
 
 import subprocess
 import sys
@@ -25,7 +25,7 @@ OTHER_GRAPHS = (
 
 @dataclass(frozen=True)
 class Case:
-    """`prepare(graphs, **options)` gives the work. A graph is a name, or the node count of a generated one."""
+    """`prepare(graphs, **options)` gives the work. A graph is a name, or the size of a generated one."""
 
     name: str
     graphs: tuple[str | int, ...]

@@ -14,7 +14,8 @@ def check_memory(needed: float, what: str, remedy: str, device: str = "cpu") -> 
     free = _free_bytes(device)
     if needed > free:
         raise InputError(
-            f"{what} would need about {needed / 1e9:.1f} GB, but {device} has {free / 1e9:.1f} GB free; {remedy}"
+            f"{what} would need about {needed / 1e9:.1f} GB, "
+            f"but {device} has {free / 1e9:.1f} GB free; {remedy}"
         )
 
 

@@ -79,7 +79,7 @@ class GraphNetwork(Network):
 
 
 class GraphLayer(nn.Module):
-    """A node's own term plus its neighbours': by Â (GCN), their mean (SAGE), attention (GAT) or not at all."""
+    """A node's own term plus its neighbours': by Â (GCN), their mean (SAGE), attention (GAT), or none."""
 
     def __init__(self, backbone: str, inputs: int, outputs: int):
         super().__init__()
@@ -144,7 +144,8 @@ class GPANetwork(Network):
     def scores(self, observation: Observation) -> Tensor:
         hidden = observation.inputs
         for layer in self.gcn:
-            hidden = observation.adjacency.propagate(hidden @ layer.weight + layer.bias).relu()
+            weight, bias = layer.get_parameter("weight"), layer.get_parameter("bias")
+            hidden = observation.adjacency.propagate(hidden @ weight + bias).relu()
         return self.output_layer(hidden)
 
 

@@ -37,8 +37,8 @@ class PolicyAgent:
         """[N]: the network's score of each node; very negative unless it is a candidate."""
         if tuple(state.shape) != (view.num_nodes, len(self.columns)):
             raise InputError(
-                f"the policy {self.name} reads the {len(self.columns)} columns {', '.join(self.columns)}, but was "
-                f"given a state of shape {tuple(state.shape)}; make the env with **agent.env_options"
+                f"the policy {self.name} reads the {len(self.columns)} columns {', '.join(self.columns)}, "
+                f"but was given a state of shape {tuple(state.shape)}; make the env with **agent.env_options"
             )
         device = next(self.network.parameters()).device
         if self._adjacency is None or self._adjacency.graphs[0].matrix is not view.adjacency:

@@ -8,6 +8,7 @@ import numpy as np
 from torch import Tensor
 
 from galgym.classifiers.adjacency import Adjacency
+from galgym.errors import check_count, check_flag, check_number
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,14 @@ class ClassifierSettings:
     weight_decay: float = 5e-4
     standard: bool = False
     warm_up_labels: int = 10
+
+    def __post_init__(self) -> None:
+        check_count("hidden", self.hidden)
+        check_number("dropout", self.dropout, most=0.99)
+        check_number("learning_rate", self.learning_rate)
+        check_number("weight_decay", self.weight_decay)
+        check_flag("standard", self.standard)
+        check_count("warm_up_labels", self.warm_up_labels, least=0)
 
     def loss_weights(self, classes: Tensor) -> Tensor:
         """[B, L]: each label's weight in its episode's loss; 0 where the class is −1."""

@@ -95,9 +95,8 @@ class Episode:
         if self.done:
             raise InputError("no episode is under way: call reset() before step()")
         counted = self.learner.label(nodes, self._labels.index_select(0, nodes))
-        previous_f1, final = self._f1, {}
-        if self.done:
-            final = self._final_scores()
+        previous_f1, final = self._f1, self._final_scores() if self.done else {}
+        if final:
             self._f1 = final["val_micro_f1"]
         elif self.options.reward.reads_every_step:
             self._f1 = scores.micro_f1(*self._predicted_and_true(self.learner.logits, self._validation))
@@ -113,9 +112,8 @@ class Episode:
             or nodes.dtype.kind not in "iu"
             or ((nodes < 0) | (nodes >= count)).any()
         ):
-            raise InputError(
-                f"a step takes {len(self.current)} whole node id from 0 to {count - 1}, not {nodes.tolist()!r}"
-            )
+            ids = "a whole node id" if len(self.current) == 1 else f"{len(self.current)} whole node ids"
+            raise InputError(f"a step takes {ids} from 0 to {count - 1}, not {nodes.tolist()!r}")
         outcome = self.step(torch.tensor(nodes.reshape(-1), dtype=torch.int64, device=self.options.device))
         if not self._warned and not outcome.counted.all():
             self._warned = True

@@ -30,7 +30,7 @@ class Start:
         nodes: int64 [K], the nodes labelled already.
         classes: int64 [K], their classes.
         seed: Fixes the classifier, and the chance that purifiers and agents draw on.
-        purified_once: The graph and memory that a purifier run only at reset left, for whoever starts here next.
+        purified_once: What a purifier that runs only at reset left, kept for whoever starts here next.
     """
 
     edges: WeightedEdges

@@ -82,8 +82,8 @@ class Problems:
         sizes = np.bincount(graph.labels[self._labelled])
         if sizes.min() < per_class:
             raise InputError(
-                f"class {graph.class_names[sizes.argmin()]!r} of {graph.name} has {sizes.min()} labelled nodes, "
-                f"but the protocol starts with {per_class} of each class{hint}"
+                f"class {graph.class_names[sizes.argmin()]!r} of {graph.name} has {sizes.min()} labelled "
+                f"nodes, but the protocol starts with {per_class} of each class{hint}"
             )
         set_aside = self._num_validation + self._num_test + per_class * graph.num_classes
         pool = max(len(self._labelled) - set_aside, 0)

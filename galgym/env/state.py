@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
 import torch
@@ -69,7 +70,8 @@ class State:
 
     def __init__(self, spec: StateSpec):
         self._columns: dict[str, Callable[[ActiveLearner], Tensor]] = {}
-        for item in spec if isinstance(spec, list | tuple) else [spec]:
+        items: Sequence[Any] = spec if isinstance(spec, list | tuple) else [spec]
+        for item in items:
             if callable(item) or names_a_file(item):
                 self._add_own(from_file(item) if isinstance(item, str) else item)
             else:

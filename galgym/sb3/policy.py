@@ -122,7 +122,8 @@ def as_agent(model: BaseAlgorithm, state: StateSpec | None = None, name: str | N
     """
     if not isinstance(model.policy, ScoresNodes):
         raise InputError(f"as_agent needs a model with a GraphPolicy, not a {type(model.policy).__name__}")
-    envs, extractor = model.get_env(), model.policy.features_extractor
+    envs = model.get_env()
+    extractor: Any = model.policy.features_extractor
     if state is None:
         state = "full" if envs is None else envs.get_attr("state")[0]
     if len(State(state).names) != extractor.num_columns:

@@ -44,7 +44,7 @@ class GraphVecEnv(VecEnv):
         self._problems: list[Seed] = []
         self._returns = np.zeros(n_envs)
         self._shown: deque[list[WeightedEdges]] = deque(maxlen=3 * len(loaded))  # keeps recent ids alive
-        size = max(graph.num_nodes for graph in loaded)
+        self._size = size = max(graph.num_nodes for graph in loaded)
         observation_space = spaces.Dict(
             state=spaces.Box(0, 1, (size, len(self.state_columns)), np.float32),
             action_mask=spaces.MultiBinary(size),
@@ -52,7 +52,7 @@ class GraphVecEnv(VecEnv):
         )
         super().__init__(n_envs, observation_space, spaces.Discrete(size))
 
-    def reset(self) -> dict[str, np.ndarray]:  # type: ignore[override]
+    def reset(self) -> dict[str, np.ndarray]:
         """Begin env k on the seed `seed + k` after `seed()`, or else on its next problem."""
         if self._seeds[0] is None and not self._problems:
             self.seed()
@@ -85,7 +85,7 @@ class GraphVecEnv(VecEnv):
 
     def action_masks(self) -> np.ndarray:
         """bool [n_envs, N]: the nodes that may be picked."""
-        masks = np.zeros((self.num_envs, self.action_space.n), bool)  # type: ignore[attr-defined]
+        masks = np.zeros((self.num_envs, self._size), bool)
         for episode, share in zip(self._episodes, self._shares, strict=True):
             masks[share, : episode.graph.num_nodes] = episode.learner.candidates.cpu().numpy()
         return masks
@@ -130,7 +130,7 @@ class GraphVecEnv(VecEnv):
 
     def _without_padding(self, episode: Episode, nodes: np.ndarray) -> np.ndarray:
         """Padding is masked like any other node: stand a test node in for it."""
-        is_padding = (nodes >= episode.graph.num_nodes) & (nodes < self.action_space.n)  # type: ignore[attr-defined]
+        is_padding = (nodes >= episode.graph.num_nodes) & (nodes < self._size)
         return np.where(is_padding, [problem.test[0] for problem in episode.current], nodes)
 
 

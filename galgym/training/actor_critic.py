@@ -34,7 +34,7 @@ def new_critic(num_columns: int) -> nn.Module:
 
 
 def sample(log_probabilities: Tensor, uniform: Tensor) -> Tensor:
-    """One node from each of B distributions, by inverting the cumulative sum at `uniform` [B, 1] in [0, 1)."""
+    """One node from each of B distributions, by inverting its cumulative sum at `uniform` [B, 1]."""
     # Here and below softmax stands for exp, which is ten times slower on the masked nodes' huge negatives.
     cumulative = log_probabilities.softmax(1).cumsum(1, dtype=torch.float64)
     return torch.searchsorted(cumulative, uniform * cumulative[:, -1:], right=True)[:, 0]

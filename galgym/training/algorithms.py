@@ -42,6 +42,8 @@ class WholeEpisodes:
 
     policy: Any
     rollout_buffer: Any
+    action_space: Any
+    lr_schedule: Any
 
     def __init__(self, policy: ActorCritic, arenas: Sequence[Arena], settings: TrainSettings, **own: Any):
         super().__init__(  # type: ignore[call-arg]
@@ -67,7 +69,7 @@ class WholeEpisodes:
         self.average_returns: dict[int, Tensor] = {}
 
     def collect(self, update: int) -> dict[str, float]:
-        """Fill the buffer with the episodes of an update, which its number and the seed fix. Returns figures."""
+        """Fill the buffer with an update's episodes, which its number and the seed fix. Returns figures."""
         size = self.settings.num_envs
         rng = np.random.default_rng([self.settings.seed, update])
         self.rollout_buffer.reset(rng)

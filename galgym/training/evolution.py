@@ -37,7 +37,7 @@ class Evolution:
 
     def collect(self, update: int) -> dict[str, float]:
         """Play the trials of an update, which its number and the seed fix. Returns figures."""
-        pairs, weights = self.settings.num_envs // 2, self._network.direct.detach()
+        pairs, weights = self.settings.episodes_a_graph // 2, self._network.direct.detach()
         rng = np.random.default_rng([self.settings.seed, update])
         self._length = float(weights.norm()) or 1.0
         self._update = update
@@ -60,5 +60,5 @@ class Evolution:
         """Move the weights along the trials, each by what it gained."""
         gains = self._gains / (self._gains.square().mean().sqrt() + 1e-8)
         step = self.settings.step_size * self._length / (1 + self._update / HALVED_AFTER)
-        self._network.direct += step * (gains @ self._directions) / len(gains)
+        self._network.direct.add_(gains @ self._directions, alpha=step / len(gains))
         return {}

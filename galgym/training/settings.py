@@ -91,14 +91,20 @@ class TrainSettings:
             check_number("minutes", self.minutes)
         if self.return_baseline == "leave-one-out" and self.num_envs < 2:
             raise InputError("the leave-one-out baseline needs num_envs of at least 2")
-        if self.algo == "es" and (self.num_envs % 2 or self.baseline not in (None, "none")):
-            raise InputError("the algo es plays in pairs: it needs an even num_envs, and takes no baseline")
-        items = self.warm_start if isinstance(self.warm_start, list | tuple) else [self.warm_start]
+        if self.algo == "es" and (self.baseline not in (None, "none") or self.gamma != 1):
+            raise InputError("the algo es compares whole returns in pairs: it takes no baseline and no gamma")
+        items = self.warm_start or ()
+        items = items if isinstance(items, list | tuple) else (items,)
         object.__setattr__(self, "warm_start", tuple(map(str, items)))
         if len(self.warm_start) > 1 and len(self.heuristic) < len(self.warm_start):
             raise InputError(
                 f"warm_start takes one policy, or one COLUMN=WEIGHT for each column, not {items}"
             )
+
+    @property
+    def episodes_a_graph(self) -> int:
+        """`num_envs`, rounded up to whole pairs for es."""
+        return self.num_envs + self.num_envs % 2 if self.algo == "es" else self.num_envs
 
     @property
     def heuristic(self) -> dict[str, float]:

@@ -44,7 +44,7 @@ class Trainer:
 
         self.settings = settings
         self.arenas, self.transfer = arenas(graphs), arenas(transfer)
-        self.episodes_per_update = settings.num_envs * len(graphs)
+        self.episodes_per_update = settings.episodes_a_graph * len(graphs)
         columns = options.state.names
         self._check_fits(len(columns), options.device)
         with seeded_torch(settings.seed, options.device):

@@ -10,7 +10,7 @@ from galgym.training.settings import TrainSettings
 
 @torch.no_grad()
 def warm_start(network: Network, columns: tuple[str, ...], settings: TrainSettings) -> tuple[str, ...]:
-    """Give `network` the weights that `settings.warm_start` names. Returns the graphs they were trained on."""
+    """Give `network` the weights that `settings.warm_start` names. Returns their training graphs."""
     if not settings.warm_start:
         return ()
     if not isinstance(network, GraphNetwork):

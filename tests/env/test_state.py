@@ -151,3 +151,32 @@ def test_a_bad_column_is_named(small_graph, values, message):
 
     with pytest.raises(InputError, match=f"'mine'.*{message}"):
         galgym.make(graph=small_graph, state=[mine]).reset(seed=0)
+
+
+def test_cluster_columns_on_blobs_whose_partition_is_known():
+    rng = np.random.default_rng(0)
+    blob = np.repeat(np.arange(4), [20, 30, 40, 70])
+    points = (20 * np.eye(6)[blob] + rng.normal(size=(160, 6))).astype(np.float32)
+    graph = Graph.from_arrays(np.zeros((2, 0), int), points, blob % 2)
+    env = galgym.make(graph=graph, state="extended", budget=4)
+    env.reset(seed=0)
+    for label in (0, 0, 3):
+        state, *_ = env.step(np.flatnonzero(env.action_masks() & (blob == label))[0])
+    state = dict(zip(env.state_columns, state.T, strict=True))
+
+    centred = points - points.mean(0)
+    unit = centred / np.linalg.norm(centred, axis=1, keepdims=True)
+    same = blob[:, None] == blob
+    size = same.sum(1)
+    distance = np.linalg.norm(unit - same @ unit / size[:, None], axis=1)
+    centrality = (same & (distance <= distance[:, None])).sum(1) ** -0.5
+    is_open = np.array([1 / 9, 1, 1, 1 / 4])[blob]
+    expected = {
+        "centrality": centrality,
+        "cluster_open": is_open,
+        "open_centrality": centrality * is_open,
+        "cluster_size": size / (size + 40),
+        "cluster_entropy": same @ state["entropy"] / size,
+    }
+    for name, column in expected.items():
+        np.testing.assert_allclose(state[name], column, atol=1e-4, err_msg=name)

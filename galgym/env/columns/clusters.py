@@ -84,7 +84,7 @@ def _partition(learner: ActiveLearner) -> Partition:
 
 
 def _clustered(graph: WeightedEdges, features: Features, count: int, choice: int) -> np.ndarray:
-    """int64 [3, N]: each node's cluster, its rank in it by distance from the centre, and that cluster's size."""
+    """int64 [3, N]: each node's cluster, its rank there by distance from the centre, and the size."""
     # Rows keep their length: hubs then lie apart, and get more clusters than their number would give them.
     points = features.derived(reduced_features, DIMENSIONS)
     for _ in range(HOPS):
