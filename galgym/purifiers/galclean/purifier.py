@@ -29,11 +29,11 @@ class GALClean:
     """
 
     alpha: float = 10.0
-    kappa: float = 0.7
-    tau: float = 0.7
+    kappa: float = 0.8
+    tau: float = 0.8
     epochs: int = 20
-    beta: float = field(default=0.1, compare=False)
-    h: float = field(default=20.0, compare=False)
+    beta: float = field(default=0.5, compare=False)
+    h: float = field(default=10.0, compare=False)
 
     needs_labels = True
 
