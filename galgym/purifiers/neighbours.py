@@ -7,7 +7,7 @@ import torch
 
 EXACT_UP_TO = 8192
 BLOCK = 512
-TREES = 6
+TREES = 4
 LEAF = 1024
 
 
@@ -70,6 +70,7 @@ def _leaves(points: np.ndarray, rows: np.ndarray, rng: np.random.Generator) -> I
     direction = sample[0]
     for _ in range(2):
         direction = sample @ direction @ sample
-    ordered = rows[np.argsort(points[rows] @ direction)]
+    heights = [points.take(block, axis=0) @ direction for block in np.array_split(rows, leaves)]
+    ordered = rows[np.argsort(np.concatenate(heights))]
     for side in np.split(ordered, [len(rows) * (leaves // 2) // leaves]):
-        yield from _leaves(points, side, rng)
+        yield from _leaves(points, np.sort(side), rng)

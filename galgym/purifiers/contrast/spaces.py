@@ -8,7 +8,7 @@ from galgym.graphs import Graph
 from galgym.graphs.structural import structural_features
 from galgym.purifiers.contrast.geometry import principal_directions, smoothed, symmetric_matrix
 from galgym.purifiers.neighbours import nearest_neighbours, unit_rows
-from galgym.purifiers.reduction import reduced_features
+from galgym.purifiers.reduction import reduced_features, tfidf
 
 FEATURE_DIMENSIONS = 128
 SPACE_DIMENSIONS = 24
@@ -16,12 +16,16 @@ NEIGHBOURS = 20
 SMOOTHING_NEIGHBOURS = 10
 SMOOTHING_WEIGHT = 1.0  # of a node's feature neighbours together, where features agree fully with edges
 STEPS = 8
-WEAK_AGREEMENT = 0.3
+WEAK_AGREEMENT = 0.1  # below this, the costly spectral space is worth trying
 
 
 def feature_space(feature_matrix: np.ndarray | csr_array) -> tuple[np.ndarray, np.ndarray]:
     """The reduced features [N, at most 128] in unit rows, and each node's nearest neighbours among them."""
-    points = unit_rows(reduced_features(feature_matrix, FEATURE_DIMENSIONS))
+    if isinstance(feature_matrix, np.ndarray) and feature_matrix.shape[1] <= FEATURE_DIMENSIONS:
+        # No column is dropped, so a rotation does what the SVD would, and far sooner on a tall matrix.
+        points = principal_directions(np.asarray(tfidf(feature_matrix), np.float32), FEATURE_DIMENSIONS)
+    else:
+        points = unit_rows(reduced_features(feature_matrix, FEATURE_DIMENSIONS))
     return points, nearest_neighbours(points, NEIGHBOURS)
 
 
