@@ -12,6 +12,8 @@ from galgym.errors import InputError, check_choice, check_count
 
 BACKBONES = ("gcn", "sage", "gat", "mlp")
 SPREAD_FLOOR = 0.05  # keeps a nearly constant column from being blown up into noise
+MOST_DEVIATIONS = 3  # or a heavy-tailed column such as pagerank would decide every greedy pick
+PACE = 3  # how far a built-in network's scores move for each unit that its stored weights do
 MASKED = -1e9  # not −inf, which would make the entropy NaN
 
 NetworkFactory = Callable[[int], nn.Module]
@@ -48,7 +50,9 @@ class GraphNetwork(Network):
     """`layers` hidden graph layers and one that gives the score, on columns standardised over the nodes.
 
     Standardising lets every column be learned at one rate, and on any graph. The means that it removes
-    come back as a bias, and a linear term takes the columns straight to the score.
+    come back as a bias, and a linear term takes the columns straight to the score. The graph layers' weights
+    count for 1 / √inputs, so they learn more slowly than that term: at one pace, their many weights drift
+    with the noise of the returns until they drown it.
     """
 
     def __init__(self, num_columns: int, backbone: str = "gcn", hidden: int = 16, layers: int = 1):
@@ -58,7 +62,7 @@ class GraphNetwork(Network):
         check_count("layers", layers)
         widths = [num_columns, *[hidden] * layers, 1]
         self.layers = nn.ModuleList(GraphLayer(backbone, *shape) for shape in pairwise(widths))
-        self.context = nn.Linear(num_columns, hidden)
+        self.context = nn.Parameter(torch.zeros(num_columns, hidden))
         self.direct = nn.Parameter(torch.zeros(num_columns))
         for weight in self.layers[-1].parameters():
             nn.init.zeros_(weight)  # an untrained policy picks at random
@@ -67,15 +71,18 @@ class GraphNetwork(Network):
         mean = _node_mean(state)
         centred = state - mean
         spread = _node_mean(centred.square()).sqrt_() + SPREAD_FLOOR
-        return Observation(centred.div_(spread), mean[:, 0], adjacency, candidates)
+        return Observation(
+            centred.div_(spread).clamp_(-MOST_DEVIATIONS, MOST_DEVIATIONS), mean[:, 0], adjacency, candidates
+        )
 
     def scores(self, observation: Observation) -> Tensor:
         inputs, adjacency = observation.inputs, observation.adjacency
         first, *rest = self.layers
-        hidden = first(inputs, adjacency).add_(self.context(observation.summary)[:, None])
+        bias = observation.summary @ (first.scale * self.context)
+        hidden = first(inputs, adjacency).add_(bias[:, None])
         for layer in rest:
             hidden = layer(hidden.relu_(), adjacency)
-        return hidden[..., 0] + inputs @ self.direct
+        return hidden[..., 0] + inputs @ (PACE * self.direct)
 
 
 class GraphLayer(nn.Module):
@@ -84,6 +91,7 @@ class GraphLayer(nn.Module):
     def __init__(self, backbone: str, inputs: int, outputs: int):
         super().__init__()
         self.backbone = backbone
+        self.scale = PACE / (2 * inputs) ** 0.5
         self.own = _weight(inputs, outputs)
         if backbone == "gat":
             from torch_geometric.nn import GATConv
@@ -94,14 +102,14 @@ class GraphLayer(nn.Module):
 
     def forward(self, inputs: Tensor, adjacency: Adjacency) -> Tensor:
         """[B, N, outputs] from [B, N, inputs]."""
-        own = inputs @ self.own
+        own = inputs @ (self.scale * self.own)
         if self.backbone == "gcn":
-            return own.add_(adjacency.propagate(inputs @ self.neighbours))
+            return own.add_(adjacency.propagate(inputs @ (self.scale * self.neighbours)))
         if self.backbone == "sage":
-            return own.add_(adjacency.neighbour_mean(inputs @ self.neighbours))
+            return own.add_(adjacency.neighbour_mean(inputs @ (self.scale * self.neighbours)))
         if self.backbone == "gat":
             attended = self.attention(inputs.flatten(0, 1), adjacency.edge_index, adjacency.matrix.values)
-            return own.add_(attended.view_as(own))
+            return own.add_(attended.view_as(own), alpha=self.scale)
         return own
 
 
@@ -161,7 +169,7 @@ def new_network(
 
 
 def _weight(inputs: int, outputs: int) -> nn.Parameter:
-    return nn.Parameter(torch.randn(inputs, outputs) / (2 * inputs) ** 0.5)
+    return nn.Parameter(torch.randn(inputs, outputs) / PACE)
 
 
 def _node_mean(values: Tensor) -> Tensor:

@@ -21,6 +21,7 @@ from galgym.training.settings import TrainSettings
 
 MAX_GRAD_NORM = 0.5
 VALUE_WEIGHT = 0.5
+SHORTLIST_HALVED_AFTER = 5  # updates
 # Each algorithm's own name for a figure, and the one that is logged for all three.
 TAGS = {
     "train/policy_loss": "loss/policy",
@@ -64,7 +65,6 @@ class WholeEpisodes:
         self.settings = settings
         self.rollout_buffer = EpisodeBuffer()
         self.action_space = spaces.Discrete(max(arena.episode.graph.num_nodes for arena in arenas))
-        self.lr_schedule = FloatSchedule(settings.step_size)
         self.normalize_advantage = settings.return_baseline != "none"
         self.average_returns: dict[int, Tensor] = {}
 
@@ -72,6 +72,7 @@ class WholeEpisodes:
         """Fill the buffer with an update's episodes, which its number and the seed fix. Returns figures."""
         size = self.settings.num_envs
         rng = np.random.default_rng([self.settings.seed, update])
+        self.lr_schedule = FloatSchedule(self.settings.step_size_at(update))
         self.rollout_buffer.reset(rng)
         self.policy.set_training_mode(False)
         figures = {}
@@ -79,7 +80,7 @@ class WholeEpisodes:
             first = (update * len(self.arenas) + index) * size
             is_shared = self.settings.return_baseline == "leave-one-out"
             numbers = [update] * size if is_shared else range(first, first + size)
-            rollout = arena.explore(self.policy.network, numbers, rng)
+            rollout = arena.explore(self.policy.network, numbers, self._shortlist(arena, update), rng)
             self.rollout_buffer.add(self._samples(index, rollout))
             figures[f"return/{arena.name}"] = rollout.rewards.sum(0).mean().item()
         return figures | {"train/return": float(np.mean(list(figures.values())))}
@@ -91,6 +92,16 @@ class WholeEpisodes:
         logged = logger.name_to_value
         figures = {tag: float(logged[own]) for own, tag in TAGS.items() if own in logged}
         return figures | {"train/entropy": -float(logged["train/entropy_loss"])}
+
+    def _shortlist(self, arena: Arena, update: int) -> int:
+        """How many of the best candidates a pick is sampled from: all at first, then ever fewer.
+
+        Evaluation takes the best one. Sampled from thousands, it is almost never tried, and a policy can
+        do well in training while its greedy picks all fall on the hubs of one community.
+        """
+        num_nodes = arena.episode.graph.num_nodes
+        narrowed = round(num_nodes * 0.5 ** (update / SHORTLIST_HALVED_AFTER))
+        return max(narrowed, self.settings.shortlist or num_nodes)
 
     @torch.no_grad()
     def _samples(self, index: int, rollout: Rollout) -> Samples:
@@ -123,6 +134,7 @@ class REINFORCE(WholeEpisodes, OnPolicyAlgorithm):
 
     def train(self) -> None:
         """Update the policy from the buffer."""
+        self._update_learning_rate(self.policy.optimizer)
         (samples,) = self.rollout_buffer.get()
         values, log_probabilities, entropies = self.policy.evaluate_actions(
             samples.observations, samples.actions

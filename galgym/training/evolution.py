@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from galgym.agents.networks import GraphNetwork
+from galgym.agents.networks import PACE, GraphNetwork
 from galgym.env.seeds import Space
 from galgym.errors import InputError
 from galgym.training.actor_critic import ActorCritic
@@ -18,7 +18,6 @@ from galgym.training.rollouts import Arena
 from galgym.training.settings import TrainSettings
 
 SPREAD = 0.12  # of each weight's trial change, over the length of the weights
-HALVED_AFTER = 30  # updates; a falling step lets the weights settle
 
 
 class Evolution:
@@ -45,7 +44,7 @@ class Evolution:
         for index, arena in enumerate(self.arenas):
             direction = weights.new_tensor(rng.normal(size=(pairs, len(weights))) * self._searched)
             first = (update * len(self.arenas) + index) * pairs
-            changes = SPREAD * self._length * torch.cat([direction, -direction])
+            changes = PACE * SPREAD * self._length * torch.cat([direction, -direction])
             returns, _ = arena.greedy(
                 self._network, Space.TRAINING, [*range(first, first + pairs)] * 2, changes
             )
@@ -59,6 +58,6 @@ class Evolution:
     def improve(self) -> dict[str, float]:
         """Move the weights along the trials, each by what it gained."""
         gains = self._gains / (self._gains.square().mean().sqrt() + 1e-8)
-        step = self.settings.step_size * self._length / (1 + self._update / HALVED_AFTER)
+        step = self.settings.step_size_at(self._update) * self._length
         self._network.direct.add_(gains @ self._directions, alpha=step / len(gains))
         return {}

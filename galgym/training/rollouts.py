@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from galgym.agents.networks import Network, Observation
+from galgym.agents.networks import MASKED, Network, Observation
 from galgym.env.episode import Episode
 from galgym.env.problems import Problem
 from galgym.env.seeds import Seed, Space
@@ -36,14 +36,21 @@ class Arena:
         self._kept: dict[Seed, Problem] = {}
 
     @torch.no_grad()
-    def explore(self, network: Network, numbers: Sequence[int], rng: np.random.Generator) -> Rollout:
-        """Sample picks on the training problems of these numbers."""
+    def explore(
+        self, network: Network, numbers: Sequence[int], shortlist: int, rng: np.random.Generator
+    ) -> Rollout:
+        """Sample picks among the `shortlist` best candidates, on the training problems of these numbers."""
         self._begin(Space.TRAINING, numbers)
         draws = torch.from_numpy(rng.random((self.episode.learner.budget, len(numbers), 1)))
         observations, steps = [], []
         for uniform in draws.to(self.episode.options.device):
-            observations.append(self._observe(network))
-            log_probabilities = network(observations[-1]).log_softmax(1)
+            observation = self._observe(network)
+            scores = network(observation)
+            if shortlist < scores.shape[1]:
+                least = scores.topk(shortlist, sorted=False).values.amin(1, keepdim=True)
+                observation = observation._replace(candidates=observation.candidates & (scores >= least))
+            observations.append(observation)
+            log_probabilities = scores.where(observation.candidates, MASKED).log_softmax(1)
             nodes = sample(log_probabilities, uniform)
             rewards = self.episode.step(nodes).rewards.float()
             steps.append((nodes, log_probabilities.gather(1, nodes[:, None])[:, 0], rewards))

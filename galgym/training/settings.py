@@ -10,9 +10,10 @@ from galgym.errors import InputError, check_choice, check_count, check_number
 ALGORITHMS = {
     "reinforce": ("moving-average", 0.02),
     "a2c": ("critic", 0.02),
-    "ppo": ("critic", 0.005),
+    "ppo": ("critic", 0.008),
     "es": ("none", 0.08),
 }
+STEP_HALVED_AFTER = 30  # updates
 BASELINES = ("moving-average", "critic", "leave-one-out", "none")
 
 
@@ -32,7 +33,8 @@ class TrainSettings:
         layers: Its hidden layers.
         warm_start: Begin from an earlier policy, or from a heuristic given as COLUMN=WEIGHT items.
         num_envs: Episodes on each graph in one update.
-        learning_rate: The step size. Unless given: 0.02, but 0.005 for ppo and 0.08 for es.
+        shortlist: Training narrows its sampling to this many of the best candidates; 0 keeps them all.
+        learning_rate: The first step size, which then falls. Unless given: 0.02, but 0.008 for ppo and 0.08 for es.
         gamma: The discount.
         gae_lambda: GAE's λ, under the critic.
         ent_coef: The weight of the entropy bonus.
@@ -54,6 +56,7 @@ class TrainSettings:
     layers: int = 1
     warm_start: tuple[str, ...] = ()
     num_envs: int = 5
+    shortlist: int = 32
     learning_rate: float | None = None
     gamma: float = 1.0
     gae_lambda: float = 1.0
@@ -81,6 +84,7 @@ class TrainSettings:
         for name in counts:
             check_count(name, getattr(self, name))
         check_count("seed", self.seed, least=0)
+        check_count("shortlist", self.shortlist, least=0)
         check_count("batch_size", self.batch_size, least=2)
         check_number("learning_rate", self.step_size)
         for name in ("ent_coef", "clip_range"):
@@ -121,6 +125,10 @@ class TrainSettings:
     def step_size(self) -> float:
         """`learning_rate`, or else the algorithm's own."""
         return ALGORITHMS[self.algo][1] if self.learning_rate is None else self.learning_rate
+
+    def step_size_at(self, update: int) -> float:
+        """The step size of an update. It falls, or the noise of the returns would never let a policy settle."""
+        return self.step_size / (1 + update / STEP_HALVED_AFTER)
 
 
 def split_settings(options: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

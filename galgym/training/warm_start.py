@@ -3,7 +3,7 @@
 import torch
 
 from galgym.agents.loading import load_policy
-from galgym.agents.networks import GraphNetwork, Network
+from galgym.agents.networks import PACE, GraphNetwork, Network
 from galgym.errors import InputError, check_choice
 from galgym.training.settings import TrainSettings
 
@@ -18,7 +18,7 @@ def warm_start(network: Network, columns: tuple[str, ...], settings: TrainSettin
     if settings.heuristic:
         for column, weight in settings.heuristic.items():
             check_choice("warm_start column", column, columns)
-            network.direct[columns.index(column)] = weight
+            network.direct[columns.index(column)] = weight / PACE
         return ()
     earlier = load_policy(settings.warm_start[0], state=columns)
     shapes = [
