@@ -11,6 +11,7 @@ import statistics
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +19,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 import galgym
 
-OPTIONS = {"noise": "random:1.0", "protocol": "galclean"}
+OPTIONS: dict[str, Any] = {"noise": "random:1.0", "protocol": "galclean"}
 ROUNDS = 8  # four that select, and four once the budget is spent
 REPRESENTATION_EPOCHS = 400
 PREDICTOR_EPOCHS = 300
