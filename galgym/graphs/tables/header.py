@@ -20,6 +20,7 @@ USUAL = {*SOURCE, *TARGET, *WEIGHT, *ID, *ANSWER}
 NAME_WORDS = {"id", "node", "user", "paper", "source", "target", "label", "class", "topic", "group", "type"}
 
 HEAD_ROWS = 12
+TWIN_NAMES = re.compile(r"(\D{3,})[1a],\1[2b]", re.IGNORECASE)  # such as person1,person2
 NUMBER = re.compile(r"[-+−]?[\d.,]*\d\.?([eE][-+]?\d+)?")
 
 
@@ -113,16 +114,13 @@ def _is_header(
         return True
     if any(plain_name(cell) in names or _has_name_word(cell, column) for cell, column in texts):
         return True
-    if len(known) == 2 and re.fullmatch(
-        r"(\D{3,})[1a],\1[2b]", ",".join(first[:2]).lower()
-    ):  # person1,person2
+    if len(known) == 2 and TWIN_NAMES.fullmatch(",".join(first[:2])):
         return True
     if not NUMBER.fullmatch(first[0]) and any(_stands_out(*pair) for pair in texts):
         return True
-    could_be_years = len(numbers) == len(set(numbers)) == len(first) - 1 > 1 and all(
-        map(str.isdigit, numbers)
-    )
-    return False if numbers and not (could_be_years and first[0] not in numbers) else None
+    # A word followed by distinct whole numbers could be "country,2019,2020".
+    could_be_years = first[0] not in numbers and len(set(filter(str.isdigit, first))) == len(first) - 1 > 1
+    return False if numbers and not could_be_years else None
 
 
 def _fits(cell: str, column: list[str]) -> bool:
