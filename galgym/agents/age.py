@@ -9,14 +9,9 @@ from scipy.special import softmax
 from galgym.agents.heuristic import Heuristic, best_of
 from galgym.agents.simple import prediction_entropy
 from galgym.clustering import kmeans
+from galgym.env.columns.scaling import percentile
 from galgym.errors import check_number
 from galgym.view import View
-
-
-def percentile(values: np.ndarray) -> np.ndarray:
-    """For each value, the share of all the values that lie below it."""
-    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (np.cumsum(counts) - counts)[level] / len(values)
 
 
 class Criteria:
