@@ -7,7 +7,12 @@ from scipy.sparse import csr_array
 
 
 def kmeans(
-    points: np.ndarray, start: int | np.ndarray, rng: np.random.Generator, *, iterations: int = 30
+    points: np.ndarray,
+    start: int | np.ndarray,
+    rng: np.random.Generator,
+    *,
+    iterations: int = 30,
+    weights: np.ndarray | None = None,
 ) -> tuple[np.ndarray, np.ndarray]:
     """Cluster the rows of `points`.
 
@@ -16,6 +21,7 @@ def kmeans(
         start: The number of clusters k, for a k-means++ start, or the first centres [k, d]. k is at most n.
         rng: Seeds k-means++.
         iterations: The most steps of Lloyd's algorithm.
+        weights: [n], how much each point counts; by default all alike.
 
     Returns:
         The centres [k, d] and each point's cluster [n].
@@ -27,7 +33,7 @@ def kmeans(
     model = KMeans(count, init=init, n_init=1, max_iter=iterations, random_state=rng.integers(2**32))
     # Equal points can leave fewer distinct centres than were asked for, which no caller minds.
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-        model.fit(points)
+        model.fit(points, sample_weight=weights)
     return model.cluster_centers_, model.labels_
 
 

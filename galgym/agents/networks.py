@@ -11,7 +11,7 @@ from galgym.classifiers.adjacency import Adjacency
 from galgym.errors import InputError, check_choice, check_count
 
 BACKBONES = ("gcn", "sage", "gat", "mlp")
-SPREAD_FLOOR = 0.05  # keeps a nearly constant column from being blown up into noise
+SPREAD_FLOOR = 0.1  # keeps a nearly constant column from being blown up into noise
 MOST_DEVIATIONS = 3  # or a heavy-tailed column such as pagerank would decide every greedy pick
 PACE = 3  # how far a built-in network's scores move for each unit that its stored weights do
 MASKED = -1e9  # not −inf, which would make the entropy NaN

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from galgym.agents.networks import Network, Observation
 from galgym.training.settings import TrainSettings
 
-CRITIC_SCALE = 0.02  # the spread of returns, which are F1 scores, around their moving average
+CRITIC_SCALE = 0.01  # the spread of returns, which are F1 scores, around their moving average
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,8 @@ class ActorCritic(nn.Module):
         super().__init__()
         self.network = network
         self.critic = critic
-        self.optimizer = torch.optim.Adam(self.parameters(), settings.step_size)
+        # A short memory, since gradients shrink as the shortlist narrows.
+        self.optimizer = torch.optim.Adam(self.parameters(), settings.step_size, betas=(0.8, 0.95))
         self._rewards_entropy = settings.ent_coef > 0
 
     def set_training_mode(self, mode: bool) -> None:

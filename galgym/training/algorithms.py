@@ -21,7 +21,7 @@ from galgym.training.settings import TrainSettings
 
 MAX_GRAD_NORM = 0.5
 VALUE_WEIGHT = 0.5
-SHORTLIST_HALVED_AFTER = 5  # updates
+SHORTLIST_HALVED_AFTER = 8  # updates
 # Each algorithm's own name for a figure, and the one that is logged for all three.
 TAGS = {
     "train/policy_loss": "loss/policy",
@@ -101,7 +101,7 @@ class WholeEpisodes:
         """
         num_nodes = arena.episode.graph.num_nodes
         narrowed = round(num_nodes * 0.5 ** (update / SHORTLIST_HALVED_AFTER))
-        return max(narrowed, self.settings.shortlist or num_nodes)
+        return max(0 if self.settings.warm_start else narrowed, self.settings.shortlist or num_nodes)
 
     @torch.no_grad()
     def _samples(self, index: int, rollout: Rollout) -> Samples:

@@ -8,12 +8,12 @@ from galgym.errors import InputError, check_choice, check_count, check_number
 
 # Each algorithm's own baseline and learning rate. PPO's is low since it takes several steps a rollout.
 ALGORITHMS = {
-    "reinforce": ("moving-average", 0.02),
-    "a2c": ("critic", 0.02),
+    "reinforce": ("moving-average", 0.025),
+    "a2c": ("critic", 0.025),
     "ppo": ("critic", 0.008),
     "es": ("none", 0.08),
 }
-STEP_HALVED_AFTER = 30  # updates
+STEP_HALVED_AFTER = 100  # updates
 BASELINES = ("moving-average", "critic", "leave-one-out", "none")
 
 
@@ -34,7 +34,7 @@ class TrainSettings:
         warm_start: Begin from an earlier policy, or from a heuristic given as COLUMN=WEIGHT items.
         num_envs: Episodes on each graph in one update.
         shortlist: Training narrows its sampling to this many of the best candidates; 0 keeps them all.
-        learning_rate: The first step size, which then falls. Unless given: 0.02, but 0.008 for ppo and 0.08 for es.
+        learning_rate: The first step size. Unless given: 0.025, but 0.008 for ppo and 0.08 for es.
         gamma: The discount.
         gae_lambda: GAE's λ, under the critic.
         ent_coef: The weight of the entropy bonus.
@@ -127,7 +127,7 @@ class TrainSettings:
         return ALGORITHMS[self.algo][1] if self.learning_rate is None else self.learning_rate
 
     def step_size_at(self, update: int) -> float:
-        """The step size of an update. It falls, or the noise of the returns would never let a policy settle."""
+        """An update's step size. It falls, or the noise of the returns would never let a policy settle."""
         return self.step_size / (1 + update / STEP_HALVED_AFTER)
 
 

@@ -20,6 +20,7 @@ from galgym.purifiers.reduction import reduced_features
 
 DIMENSIONS = 48
 HOPS = 2
+DEGREE_POWER = 0.8  # a well-connected node pulls its centre harder: its label reaches further
 MOST_CLUSTERS = 500
 MOST_FITTED = 20_000  # nodes that k-means is fitted on; the others join their nearest centre
 NUM_PARTITIONS = 8  # the seed chooses among so many, which episodes on one graph then share
@@ -90,7 +91,9 @@ def _clustered(graph: WeightedEdges, features: Features, count: int, choice: int
     for _ in range(HOPS):
         points = graph.normalized @ points
     rng = np.random.default_rng(choice)
-    centres, _ = kmeans(points[rng.permutation(len(points))[:MOST_FITTED]], count, rng, iterations=20)
+    fitted = rng.permutation(len(points))[:MOST_FITTED]
+    weights = (1 + graph.degree[fitted]) ** DEGREE_POWER
+    centres, _ = kmeans(points[fitted], count, rng, iterations=15, weights=weights)
     cluster, distance = nearest(points, centres)
     sizes = np.bincount(cluster)
     rank = np.empty_like(cluster)
