@@ -1,4 +1,4 @@
-"""The built-in agents by name. Each is a dataclass whose fields are its options."""
+"""The built-in agents by name. The arguments that build one are its options."""
 
 from collections.abc import Callable
 
@@ -11,6 +11,7 @@ from galgym.agents.galclean import GALCleanAgent, GALCleanPlusAgent
 from galgym.agents.grain import GRAIN
 from galgym.agents.graphpart import GraphPart
 from galgym.agents.lscale import LSCALE
+from galgym.agents.pretrained import pretrained
 from galgym.agents.simple import DegreeAgent, EntropyAgent, PageRankAgent, RandomAgent
 
 AGENTS: dict[str, Callable[..., Agent]] = {
@@ -28,4 +29,5 @@ AGENTS: dict[str, Callable[..., Agent]] = {
     "graphpart": GraphPart,
     "galclean": GALCleanAgent,
     "galclean+": GALCleanPlusAgent,
+    "pretrained": pretrained,
 }
