@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tyro.conf import OmitArgPrefixes, Positional, UseAppendAction
+from tyro.conf import OmitArgPrefixes, Positional
 
 from galgym.errors import InputError
 from galgym.graphs.options import ReadOptions
@@ -31,13 +31,8 @@ class GraphFiles:
 
     edges: Path | None = None
     features: Path | None = None
-    labels: UseAppendAction[tuple[tuple[Path, ...], ...]] = ()  # so that repeating the flag loses no file
+    labels: tuple[Path, ...] = ()
     reading: OmitArgPrefixes[ReadOptions] = field(default_factory=ReadOptions)
-
-    @property
-    def label_files(self) -> list[Path]:
-        """The files of every `--labels`."""
-        return [path for paths in self.labels for path in paths]
 
     def load(self, source: str | None) -> "Graph":
         """The graph of `source`, or of the tables."""
@@ -46,7 +41,7 @@ class GraphFiles:
         files: dict[str, Any] = {
             "edges": self.edges,
             "features": self.features,
-            "labels": self.label_files or None,
+            "labels": list(self.labels) or None,
         }
         return load_graph(source, **files, **asdict(self.reading))
 
@@ -56,7 +51,7 @@ class GraphFiles:
 
         inputs = [
             Path(path).expanduser()
-            for path in (self.edges, self.features, *self.label_files, *other_inputs)
+            for path in (self.edges, self.features, *self.labels, *other_inputs)
             if path
         ]
         inputs += [

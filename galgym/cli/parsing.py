@@ -23,6 +23,7 @@ def parse(commands: dict[str, Any], arguments: list[str]) -> Any:
         raise SystemExit(0)
     name, *flags = arguments
     check_choice("command", name, commands)
+    flags = _joined_lists(commands[name], flags)
     command = _parsed(commands[name], name, flags)
     defaults = command.defaults() if hasattr(command, "defaults") else {}
     return _parsed(commands[name], name, _as_flags(commands[name], defaults) + flags) if defaults else command
@@ -50,6 +51,22 @@ def _parsed(command: Any, name: str, flags: list[str]) -> Any:
     paragraphs = re.split(r"(?:^| )╰?[─-]{3,}╯?(?: |$)", " ".join(line.strip("│ ") for line in lines))
     cause = next(filter(None, paragraphs), "").removeprefix(f"Error parsing {command.__name__}: ")
     raise InputError(f"{cause.strip(' .')}; see galgym {name} --help")
+
+
+def _joined_lists(command: Any, flags: list[str]) -> list[str]:
+    """`--graphs a --graphs b` as `--graphs a b`; tyro would keep only the last."""
+    lists = {f"--{field.name}".replace("_", "-") for field in fields(command) if "tuple[" in str(field.type)}
+    groups: dict[str | int, list[str]] = {}
+    group = groups[-1] = []
+    for position, word in enumerate(flags):
+        if not word.startswith("--"):
+            group.append(word)
+        elif (flag := word.partition("=")[0].replace("_", "-")) in lists:
+            group = groups.setdefault(flag, [flag])
+            group += word.split("=", 1)[1:]
+        else:
+            group = groups[position] = [word]
+    return [word for group in groups.values() for word in group]
 
 
 def _as_flags(command: Any, defaults: dict[str, Any]) -> list[str]:

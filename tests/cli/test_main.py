@@ -55,3 +55,11 @@ def test_a_mistake_gets_one_line_and_leaves_nothing(
     assert out.tell() == 0 and err.startswith("galgym: ") and err.count("\n") == 1 and err.isascii()
     assert all(word in err for word in words), err
     assert not any(tmp_path.iterdir())
+
+
+def test_a_repeated_list_flag_keeps_every_value():
+    from galgym.cli import COMMANDS
+    from galgym.cli.parsing import parse
+
+    command = parse(COMMANDS, ["train", "--graphs", "a", "--seed", "1", "--graphs=b", "--graphs", "c", "d", "--seed", "2"])
+    assert (command.graphs, command.seed) == (("a", "b", "c", "d"), 2)
