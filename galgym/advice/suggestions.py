@@ -1,7 +1,5 @@
 """Which nodes to label next, and what the others probably are."""
 
-import os
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,8 +7,8 @@ import pandas as pd
 
 from galgym.advice.beliefs import class_probabilities, options_with, start_learner
 from galgym.advice.spread import Spread
-from galgym.agents.base import Agent
-from galgym.agents.loading import load_policy
+from galgym.agents.base import Agent, checked_pick
+from galgym.agents.loading import load_agent
 from galgym.agents.registry import AGENTS
 from galgym.env.options import EnvOptions
 from galgym.errors import InputError, check_count
@@ -18,7 +16,7 @@ from galgym.graphs import Graph, GraphSource, load_graph
 from galgym.graphs.options import ReadOptions
 from galgym.graphs.tables.labels import listed_nodes
 from galgym.graphs.tables.table import Reader
-from galgym.parts import name_of, resolve
+from galgym.parts import name_of
 
 DEFAULT_AGENT = "spread"
 NAMED_AGENTS = {DEFAULT_AGENT: Spread, **AGENTS}
@@ -61,9 +59,7 @@ def suggest(
     picks = []
     while learner.budget_left:
         node = chooser.act(options.state(learner)[0].numpy(), view)
-        if node not in np.flatnonzero(view.candidates):
-            raise InputError(f"the agent {name_of(agent)} picked {node!r}, which is not in view.candidates")
-        picks.append(int(node))
+        picks.append(checked_pick(name_of(agent), node, view))
         learner.label(learner.nodes.new_tensor(picks[-1:]), learner.classes.new_tensor([-1]))
     return pd.DataFrame({"node": graph.node_ids[picks].tolist(), "label": None})
 
@@ -92,10 +88,7 @@ def predict(
 
 def agent_and_options(spec: Any, purifier: Any) -> tuple[Agent, EnvOptions]:
     """The agent that `spec` names, and the options that it works under."""
-    is_saved = isinstance(spec, str | os.PathLike) and spec not in NAMED_AGENTS and Path(spec).exists()
-    agent = load_policy(spec) if is_saved else resolve("agent", spec, NAMED_AGENTS)
-    if not callable(getattr(agent, "act", None)):
-        raise InputError(f"the agent {name_of(spec)} has no method act(state, view)")
+    agent = load_agent(spec, NAMED_AGENTS)
     if getattr(agent, "uses_validation", False):
         raise InputError(f"the agent {name_of(spec)} needs a validation set, which suggest does not have")
     declared = dict(getattr(agent, "env_options", {}))

@@ -1,21 +1,40 @@
-"""Loading trained policies: galgym's own, and GPA's released ones."""
+"""Loading agents, and trained policies among them: galgym's own, and GPA's released ones."""
 
 import os
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from galgym.agents.base import Agent
 from galgym.agents.networks import GPANetwork, Network, new_network
 from galgym.agents.policy import PolicyAgent
 from galgym.agents.policy_file import POLICY_FILE, PolicyDescription, read_policy
 from galgym.classifiers.module import seeded_torch
 from galgym.env.state import COLUMNS, State, StateSpec
 from galgym.errors import InputError
-from galgym.parts import from_file, names_a_file
+from galgym.parts import from_file, name_of, names_a_file, resolve
 
 GPA_SUFFIXES = (".pkl", ".pt", ".pth")
+
+
+def load_agent(
+    spec: Any, named: Mapping[str, Callable[..., Agent]], network: Any = None, state: StateSpec | None = None
+) -> Agent:
+    """One of the `named`, `file.py:Class`, a run folder, a checkpoint, a class or an object, as an agent."""
+    is_name = isinstance(spec, str) and (spec.partition(":")[0] in named or names_a_file(spec))
+    if isinstance(spec, str | os.PathLike) and not is_name:
+        path = Path(spec).expanduser()
+        if path.suffix == ".py":
+            raise InputError(f"name the agent's class as well as its file, as in {spec}:MyAgent")
+        if path.exists() or len(path.parts) > 1 or path.suffix:
+            return load_policy(spec, network, state)
+    agent = resolve("agent", str(spec) if isinstance(spec, os.PathLike) else spec, named)
+    if not callable(getattr(agent, "act", None)):
+        raise InputError(f"the agent {name_of(spec)} has no method act(state, view)")
+    return agent
 
 
 def load_policy(

@@ -88,7 +88,9 @@ class Stubborn:
         ({"agent": "best"}, "unknown agent 'best'.*spread"),
         ({"agent": "galclean", "purifier": "jaccard"}, "its own purifier"),
         ({"agent": "lscale:validation=true"}, "validation set"),
-        ({"agent": Stubborn(), "purifier": "none"}, "picked 0"),
+        ({"agent": Stubborn(), "purifier": "none"}, "picked node 0"),
+        ({"agent": "runs/absent"}, "no policy at"),
+        ({"agent": "agents/heuristic.py"}, "heuristic.py:MyAgent"),
     ],
 )
 def test_mistakes_are_named(options, message, small_graph):
