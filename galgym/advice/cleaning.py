@@ -45,7 +45,7 @@ class Cleaned:
 
 
 def clean(
-    graph: GraphSource, labels: Any = None, *, purifier: Any = None, seed: int = 0, **read_options: Any
+    graph: GraphSource = None, labels: Any = None, *, purifier: Any = None, seed: int = 0, **read_options: Any
 ) -> Cleaned:
     """Weigh each edge by how far it can be trusted. Labels sharpen the weights, but none are needed.
 
@@ -54,7 +54,7 @@ def clean(
         labels: The labels known so far, as `load_graph` takes them.
         purifier: Any that the env takes; "contrast" by default.
         seed: The same inputs and seed give the same weights.
-        **read_options: As `load_graph` takes them.
+        **read_options: As `load_graph` takes them, `edges` and `features` included.
     """
     options = options_with(purifier)
     graph = load_graph(graph, labels=labels, **read_options)

@@ -1,5 +1,6 @@
 """Which nodes to label next, and what the others probably are."""
 
+from dataclasses import fields
 from typing import Any
 
 import numpy as np
@@ -23,7 +24,7 @@ NAMED_AGENTS = {DEFAULT_AGENT: Spread, **AGENTS}
 
 
 def suggest(
-    graph: GraphSource,
+    graph: GraphSource = None,
     labels: Any = None,
     count: int = 10,
     *,
@@ -43,7 +44,7 @@ def suggest(
         purifier: Any that the env takes, or "none". By default the agent's own, or else "contrast".
         exclude: Nodes that cannot be labelled: a file, a DataFrame or a collection of ids.
         seed: The same inputs and seed give the same nodes.
-        **read_options: As `load_graph` takes them.
+        **read_options: As `load_graph` takes them, `edges` and `features` included.
 
     Returns:
         `node`, in the user's own ids and in order of choice, and an empty `label` to fill in.
@@ -51,7 +52,8 @@ def suggest(
     check_count("count", count)
     chooser, options = agent_and_options(agent, purifier)
     graph = load_graph(graph, labels=labels, **read_options)
-    pool = _pool(graph, exclude, ReadOptions(**read_options))
+    flags = {field.name for field in fields(ReadOptions)} & read_options.keys()
+    pool = _pool(graph, exclude, ReadOptions(**{flag: read_options[flag] for flag in flags}))
     learner = start_learner(graph, options, seed, min(count, int(pool.sum())), pool)
     view = learner.views()[0]
     if hasattr(chooser, "reset"):
@@ -65,7 +67,7 @@ def suggest(
 
 
 def predict(
-    graph: GraphSource, labels: Any = None, *, purifier: Any = None, seed: int = 0, **read_options: Any
+    graph: GraphSource = None, labels: Any = None, *, purifier: Any = None, seed: int = 0, **read_options: Any
 ) -> pd.DataFrame:
     """Every node's most probable class. The arguments are those of `suggest`.
 

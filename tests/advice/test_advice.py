@@ -55,6 +55,13 @@ def test_labels_that_were_not_given_change_nothing(small_graph):
         pd.testing.assert_frame_equal(call(small_graph, labels), call(shuffled, labels))
 
 
+def test_tables_may_be_given_as_load_graph_takes_them(islands):
+    tables = {"edges": pd.DataFrame(islands.edges.T), "features": islands.features}
+    graph = galgym.load_graph(**tables)
+    assert galgym.suggest(**tables, count=3).equals(galgym.suggest(graph, count=3))
+    assert galgym.clean(**tables).edges.equals(galgym.clean(graph).edges)
+
+
 def test_a_class_may_first_appear_in_any_round(islands):
     answers = {0: "b"}
     assert galgym.predict(islands, answers)["label"].notna().sum() == 1
