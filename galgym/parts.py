@@ -29,7 +29,7 @@ def resolve(kind: str, spec: Any, built_in: Mapping[str, Callable[..., Any]]) ->
     if names_a_file(spec):
         spec = from_file(spec)
     if not isinstance(spec, str):
-        return spec() if isinstance(spec, type) else spec
+        return _instance(kind, spec) if isinstance(spec, type) else spec
     name, _, options = spec.partition(":")
     check_choice(kind, name, built_in)
     signature = inspect.signature(built_in[name])
@@ -53,7 +53,10 @@ def from_file(spec: str) -> Any:
     path = Path(file).expanduser().resolve()
     if not path.is_file():
         raise InputError(f"{spec!r}: there is no file {file}")
-    module = _module_at(path)
+    try:
+        module = _module_at(path)
+    except SyntaxError as error:  # other failures keep their traceback, which leads into the user's code
+        raise InputError(f"{error.filename or file}, line {error.lineno}: {error.msg}") from None
     if not hasattr(module, name):
         raise InputError(f"{spec!r}: {file} defines no {name!r}")
     return getattr(module, name)
@@ -80,6 +83,14 @@ def spec_of(part: Any, built_in: Mapping[str, Callable[..., Any]]) -> str:
             ]
             specs.append(f"{name}:{','.join(changed)}".rstrip(":"))
     return min(specs, key=len, default=name_of(part))
+
+
+def _instance(kind: str, cls: type) -> Any:
+    try:
+        inspect.signature(cls).bind()
+    except TypeError as error:
+        raise InputError(f"the {kind} {cls.__name__} is built without arguments, but is {error}") from None
+    return cls()
 
 
 def _module_at(path: Path) -> ModuleType:

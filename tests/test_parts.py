@@ -67,6 +67,19 @@ def test_a_file_that_fails_to_run_fails_each_time(tmp_path):
             from_file(f"{tmp_path}/mine.py:part")
 
 
+@pytest.mark.parametrize(
+    ("code", "message"),
+    [
+        ("\nclass Mine(:", r"mine\.py, line 2: "),
+        ("class Mine:\n    def __init__(self, rate): ...", "Mine is built without arguments.*'rate'"),
+    ],
+)
+def test_a_plug_in_that_cannot_be_built_gets_one_line(code, message, tmp_path):
+    (tmp_path / "mine.py").write_text(code)
+    with pytest.raises(InputError, match=message):
+        resolve("thing", f"{tmp_path}/mine.py:Mine", BUILT_IN)
+
+
 def test_a_failed_write_leaves_the_old_file_and_no_draft(tmp_path):
     target = tmp_path / "new folder" / "table.csv"
     with written_whole(target) as draft:
