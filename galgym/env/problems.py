@@ -1,5 +1,6 @@
 """Drawing the problem that an episode poses: the noise, the split and the initial labels."""
 
+import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -33,6 +34,12 @@ class Problems:
         self._num_validation, self._num_test = protocol.split_sizes(len(self._labelled))
         self.budget = protocol.budget_on(graph, budget)
         self._check_sizes()
+        if noise is not None and graph.featureless:
+            warnings.warn(
+                f"{graph.name} has structural features, derived from its edges before the noise is added: "
+                "they give the clean graph away, so scores under noise are too high",
+                stacklevel=1,
+            )
         self.clean = WeightedEdges.from_pairs(graph.num_nodes, graph.edges, graph.weights, graph.name)
 
     def draw(self, seed: Seed) -> Problem:

@@ -106,3 +106,10 @@ def test_added_edges_cannot_be_told_by_their_weights(awkward_graph):
     added = noisy[noisy > 0]
     assert len(added) == 2 * awkward_graph.num_edges and np.isin(added, awkward_graph.weights).all()
     assert added.std() == pytest.approx(awkward_graph.weights.std(), rel=0.2)
+
+
+def test_noise_on_a_graph_with_structural_features_is_warned_of(small_graph):
+    data = small_graph.to_pyg()
+    data.num_nodes, data.x = small_graph.num_nodes, None
+    with pytest.warns(UserWarning, match="give the clean graph away"):
+        galgym.make(graph=data, noise="random:0.5")
