@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 
 from galgym.cli.graphs import OwnGraph
+from galgym.graphs.options import ReadOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Clean(OwnGraph):
+class Clean(ReadOptions, OwnGraph):
     """Weigh the edges of your own graph by how far they can be trusted."""
 
     def run(self) -> None:

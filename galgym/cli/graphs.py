@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from tyro.conf import OmitArgPrefixes, Positional
+from tyro.conf import Positional
 
+from galgym.cli.parsing import read_toml
 from galgym.errors import InputError
 from galgym.graphs.options import ReadOptions
 
@@ -20,19 +21,28 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True)
 class GraphFiles:
-    """A graph as tables.
+    """A graph as tables. Each command adds `ReadOptions` as its first base, so that help lists those last.
 
     Attributes:
         edges: A table with two node ids in each row, and perhaps a weight.
         features: A table with one row for each node, a JSON file of index lists, or a .npy matrix.
         labels: Tables of node and label. An empty label means unlabelled.
-        reading: For tables that can be read in several ways. Give a column by name, or by number from 1.
+        config: A TOML file of defaults for these flags.
     """
 
     edges: Path | None = None
     features: Path | None = None
     labels: tuple[Path, ...] = ()
-    reading: OmitArgPrefixes[ReadOptions] = field(default_factory=ReadOptions)
+    config: Path | None = None
+
+    @property
+    def reading(self) -> ReadOptions:
+        """The flags that settle ambiguous tables."""
+        return ReadOptions(**{field.name: getattr(self, field.name) for field in fields(ReadOptions)})
+
+    def defaults(self) -> dict[str, Any]:
+        """The flags in the config file."""
+        return read_toml(self.config) if self.config else {}
 
     def load(self, source: str | None) -> "Graph":
         """The graph of `source`, or of the tables."""
@@ -51,7 +61,7 @@ class GraphFiles:
 
         inputs = [
             Path(path).expanduser()
-            for path in (self.edges, self.features, *self.labels, *other_inputs)
+            for path in (self.edges, self.features, *self.labels, self.config, *other_inputs)
             if path
         ]
         inputs += [
@@ -117,7 +127,7 @@ class OwnGraph(GraphFiles):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Graphs(GraphFiles):
+class Graphs(ReadOptions, GraphFiles):
     """List the named graphs, or describe graphs as they were read.
 
     Attributes:

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING
 
 from galgym.cli.graphs import OwnGraph
 from galgym.errors import InputError, check_count
+from galgym.graphs.options import ReadOptions
 
 if TYPE_CHECKING:
     from galgym.graphs.graph import Graph
 
 
 @dataclass(frozen=True, kw_only=True)
-class Suggest(OwnGraph):
-    """Choose the nodes of your own graph to label next.
+class SuggestFlags(OwnGraph):
+    """What to suggest.
 
     Attributes:
         count: How many nodes.
@@ -26,6 +27,11 @@ class Suggest(OwnGraph):
     exclude: Path | None = None
     predictions: Path | None = None
     agent: str = "spread"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Suggest(ReadOptions, SuggestFlags):
+    """Choose the nodes of your own graph to label next."""
 
     def run(self) -> None:
         """Write `node,label`, with the labels empty."""

@@ -12,10 +12,10 @@ SEPARATORS = {"tab": "\t", ";": ";", "|": "|", ",": ",", "space": " "}
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
-    """What settles an ambiguous table. A column is given by its name or by its number, from 1.
+    """What settles an ambiguous table.
 
     Attributes:
-        source_column: The edge table's column of first ends.
+        source_column: The edge table's column of first ends. Give any column by name, or by number from 1.
         target_column: The edge table's column of second ends.
         weight_column: The edge table's column of weights, or `none` to leave weights out.
         id_column: The column of node ids in feature and label tables, or `none` if the rows of the feature

@@ -43,6 +43,14 @@ def test_answers_go_back_in_and_ids_come_back_as_typed():
     assert read("all.csv").set_index("node").loc[IDS[:6], "label"].tolist() == list("zzzzxy")
 
 
+def test_a_config_file_gives_defaults_and_a_repeated_flag_loses_nothing(capsys):
+    Path("mine.toml").write_text('edges = "edges.csv"\nfeatures = "features.csv"\nignore = "f0"\ncount = 3')
+    assert run("suggest --config mine.toml --out a.csv") == 0
+    assert len(read("a.csv")) == 3 and "left out: f0\n" in capsys.readouterr().out
+    assert run("suggest --config mine.toml --count 2 --ignore f1 --ignore f2 --out a.csv") == 0
+    assert len(read("a.csv")) == 2 and "left out: f1, f2\n" in capsys.readouterr().out
+
+
 def test_rescaling_a_column_changes_no_suggestion(capsys):
     run(f"suggest {FILES}")
     before = read(io.StringIO(capsys.readouterr().out))
