@@ -14,6 +14,7 @@ class Clean(ReadOptions, OwnGraph):
         """Write `source,target,weight`, least trusted first."""
         self.check_outputs([self.out], self.graph)
         graph = self.load_and_describe()
+        self.protect_answers(graph, self.out)
 
         from galgym.advice.cleaning import clean  # torch takes seconds
 

@@ -42,7 +42,8 @@ class GraphFiles:
 
     def defaults(self) -> dict[str, Any]:
         """The flags in the config file."""
-        return read_toml(self.config) if self.config else {}
+        # --config comes last, or a list in the file would swallow the sources that follow it.
+        return read_toml(self.config) | {"config": self.config} if self.config else {}
 
     def load(self, source: str | None) -> "Graph":
         """The graph of `source`, or of the tables."""
@@ -107,6 +108,19 @@ class OwnGraph(GraphFiles):
         graph = self.load(self.graph)
         self.say(summary(graph))
         return graph
+
+    def protect_answers(self, graph: "Graph", *outputs: Path | None) -> None:
+        """Refuse to replace an earlier round's file, which may hold the only copy of someone's work."""
+        from galgym.graphs.tables.labels import holds_new_answers
+
+        for path in (path for path in outputs if path and path.expanduser().exists()):
+            remedy = "name another file to write, or delete it"
+            try:
+                is_precious = holds_new_answers(path, graph, self.reading)
+            except InputError:  # such as a round that a spreadsheet saved in another encoding
+                raise InputError(f"{path} cannot be read, and may hold labels; {remedy}") from None
+            if is_precious:
+                raise InputError(f"{path} holds labels that --labels lacks; {remedy}")
 
     def say(self, message: str) -> None:
         """Tell the user, without mixing it into a table on standard output."""

@@ -2,14 +2,10 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from galgym.cli.graphs import OwnGraph
-from galgym.errors import InputError, check_count
+from galgym.errors import check_count
 from galgym.graphs.options import ReadOptions
-
-if TYPE_CHECKING:
-    from galgym.graphs.graph import Graph
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,7 +37,7 @@ class Suggest(ReadOptions, SuggestFlags):
         check_count("--count", self.count)
         self.check_outputs([self.out, self.predictions], self.graph, self.exclude)
         graph = self.load_and_describe()
-        self._protect_answers(graph)
+        self.protect_answers(graph, self.out, self.predictions)
         excluded = self.exclude and graph.node_ids[listed_nodes(graph, self.exclude, Reader(self.reading))]
 
         from galgym.advice.suggestions import agent_and_options, predict, suggest  # torch takes seconds
@@ -64,10 +60,3 @@ class Suggest(ReadOptions, SuggestFlags):
         self.write(nodes, self.out)
         where = f" to {self.out}" if self.out else ""
         self.say(f"nodes written{where}: {len(nodes)}. Fill in their labels, and add the file to --labels.")
-
-    def _protect_answers(self, graph: "Graph") -> None:
-        """The last round's file may hold the only copy of someone's work."""
-        from galgym.graphs.tables.labels import holds_new_answers
-
-        if self.out and self.out.expanduser().exists() and holds_new_answers(self.out, graph, self.reading):
-            raise InputError(f"{self.out} holds labels that --labels lacks; name another --out, or delete it")

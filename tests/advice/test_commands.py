@@ -43,6 +43,20 @@ def test_answers_go_back_in_and_ids_come_back_as_typed():
     assert read("all.csv").set_index("node").loc[IDS[:6], "label"].tolist() == list("zzzzxy")
 
 
+def test_a_commands_own_output_is_replaced():
+    Path("a.csv").write_text("n0,x\nn1,y\n")
+    Path("empty.csv").touch()
+    for _ in range(2):
+        assert run(f"suggest {FILES} --labels a.csv --predictions all.csv --out next.csv") == 0
+        assert run(f"clean {FILES} --out empty.csv") == 0
+
+
+def test_a_list_in_a_config_file_leaves_the_sources_alone(capsys):
+    Path("mine.toml").write_text('unlabelled = ["NA"]')
+    assert run("graphs edges.csv --config mine.toml") == 0
+    assert capsys.readouterr().out.startswith("edges: ")
+
+
 def test_a_config_file_gives_defaults_and_a_repeated_flag_loses_nothing(capsys):
     Path("mine.toml").write_text('edges = "edges.csv"\nfeatures = "features.csv"\nignore = "f0"\ncount = 3')
     assert run("suggest --config mine.toml --out a.csv") == 0
@@ -70,14 +84,18 @@ def test_rescaling_a_column_changes_no_suggestion(capsys):
         (f"suggest {FILES} --predictions alias.csv", "is an input"),
         (f"suggest {FILES} --out a.csv --predictions a.csv", "two outputs"),
         (f"suggest {FILES} --out next.csv", "holds labels that --labels lacks"),
+        (f"suggest {FILES} --predictions next.csv", "holds labels that --labels lacks"),
+        (f"clean {FILES} --out next.csv", "holds labels that --labels lacks"),
+        (f"suggest {FILES} --out excel.csv", "may hold labels"),
         (f"suggest {FILES} --out edges.csv/a.csv", "not a writable folder"),
         (f"suggest {FILES} --labels absent.csv --out a.csv", "absent.csv: No such file"),
-        (f"clean {FILES} --purifier best --out next.csv", "unknown purifier"),
+        (f"clean {FILES} --purifier best --out a.csv", "unknown purifier"),
         ("suggest --features features.csv", "give either --edges"),
     ],
 )
 def test_a_mistake_gets_one_line_and_changes_no_file(command, message, capsys):
     Path("next.csv").write_text("node,label\n007,x\n")
+    Path("excel.csv").write_text("node;label\n007;Réseaux\n", "cp1252")
     Path("alias.csv").symlink_to("edges.csv")
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert run(command) == 2

@@ -91,12 +91,9 @@ def listed_nodes(graph: Graph, source: Any, reader: Reader) -> np.ndarray:
 
 def holds_new_answers(path: Path, graph: Graph, options: ReadOptions) -> bool:
     """Whether the file is a `node,label` table that labels a node which the graph has no label for."""
-    try:
-        table = Reader(options).table(path, "labels", ())
-    except InputError:
-        return False
+    table = Reader(options).table(path, "labels", ())
     node, label = table.named("node"), table.named("label")
-    if node is None or label is None:
+    if node is None or label is None or table.names == ["node", "label", "confidence"]:  # predictions
         return False
     known = positions_of(graph.node_ids[graph.labels >= 0])
     return any(
