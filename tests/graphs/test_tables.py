@@ -299,9 +299,22 @@ def test_the_command_lists_without_downloading(capsys, monkeypatch):
 
 def test_the_command_describes_and_saves(capsys):
     graph = load("a,b\nb,a\nb,b\nb,c\n", labels="a,[red]x\n")
-    Graphs(edges=Path("edges.csv"), labels=((Path("labels.csv"),),), out=Path("saved.npz")).run()
+    Graphs(edges=Path("edges.csv"), labels=(Path("labels.csv"),), out=Path("saved.npz")).run()
     output = capsys.readouterr().out
     assert all(part in output for part in ("3 nodes, 2 edges", "[red]x: 1", "self-loops dropped: 1"))
     assert load_graph("saved.npz").fingerprint == graph.fingerprint
     with pytest.raises(InputError, match="never overwritten"):
         Graphs(sources=("saved.npz",), out=Path("saved.npz")).run()
+
+
+def test_a_feature_that_may_be_the_class_is_pointed_out():
+    tables = "a,b\nb,c\nc,a\n", "id,age,target\na,30,0\nb,31,1\nc,41,1\n"
+    assert "target is taken as a feature" in " ".join(load(*tables).notes)
+    assert "taken as a feature" not in " ".join(load(*tables, label_column="target").notes)
+
+
+def test_features_without_ids_get_the_flag_that_settles_it():
+    tables = "0,1\n1,2\n2,0\n", "0.5,0.1\n0.2,0.3\n0.9,0.7\n"
+    with pytest.raises(InputError, match="--id-column none"):
+        load(*tables)
+    assert load(*tables, id_column="none").num_features == 2

@@ -35,7 +35,10 @@ def read_tables(edges: Any, features: Any, name: str, reader: Reader) -> Graph:
     nodes = nodes or _ends_as_nodes(table, ends, reader)
     positions = positions_of(nodes.ids)
     origin = features if isinstance(features, str | os.PathLike) else "the features"
-    pairs = [locate(table, end, positions, f"has an edge but no row in {origin}") for end in ends]
+    complaint = f"has an edge but no row in {origin}"
+    if positions.keys().isdisjoint(table.texts(ends[0])):
+        complaint += "; name its ids with --id-column, or give --id-column none if its rows are nodes 0, 1, 2"
+    pairs = [locate(table, end, positions, complaint) for end in ends]
     graph = build_graph(
         len(nodes.ids), pairs, nodes.features, None, weights=weights, name=name, node_ids=nodes.ids
     )

@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import csr_array, hstack
 
 from galgym.errors import InputError
-from galgym.graphs.tables.header import ID, LABEL
+from galgym.graphs.tables.header import ANSWER, ID, LABEL
 from galgym.graphs.tables.ids import ids_in, natural_order
 from galgym.graphs.tables.lists import list_features, lists_in
 from galgym.graphs.tables.numerals import is_text, read_numbers
@@ -55,6 +55,11 @@ def read_nodes(table: Table, reader: Reader) -> Nodes:
     roles += f"; left out: {table.listed(ignored)}" if ignored else ""
     reader.notes.append(f"{table.origin}: {roles}")
     columns = [column for column in range(table.width) if column not in (id_column, label, *ignored)]
+    if (suspect := table.named(*ANSWER)) in columns and suspect not in categorical:
+        reader.notes.append(
+            f"{table.origin}: column {table.name_of(suspect)} is taken as a feature; "
+            "if it holds the classes, pass it to --label-column or --ignore"
+        )
     labels = None if label is None else replace(table, cells=table.cells[:, [id_column, label]], names=None)
     return Nodes(table.cells[:, id_column].tolist(), encode(table, columns, categorical, reader), labels)
 
