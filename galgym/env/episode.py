@@ -95,7 +95,8 @@ class Episode:
         if self.done:
             raise InputError("no episode is under way: call reset() before step()")
         counted = self.learner.label(nodes, self._labels.index_select(0, nodes))
-        previous_f1, final = self._f1, self._final_scores() if self.done else {}
+        previous_f1 = self._f1
+        final: dict[str, Tensor] = self._final_scores() if self.done else {}
         if final:
             self._f1 = final["val_micro_f1"]
         elif self.options.reward.reads_every_step:
