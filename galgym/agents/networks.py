@@ -1,8 +1,8 @@
 """Policy networks: from the state on a graph to one score a node, whatever the graph's size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -77,7 +77,7 @@ class GraphNetwork(Network):
 
     def scores(self, observation: Observation) -> Tensor:
         inputs, adjacency = observation.inputs, observation.adjacency
-        first, *rest = self.layers
+        first, *rest = cast(Iterable[GraphLayer], self.layers)
         bias = observation.summary @ (first.scale * self.context)
         hidden = first(inputs, adjacency).add_(bias[:, None])
         for layer in rest:

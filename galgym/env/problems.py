@@ -1,6 +1,5 @@
 """Drawing the problem that an episode poses: the noise, the split and the initial labels."""
 
-import warnings
 from dataclasses import dataclass
 
 import numpy as np
@@ -35,10 +34,9 @@ class Problems:
         self.budget = protocol.budget_on(graph, budget)
         self._check_sizes()
         if noise is not None and graph.featureless:
-            warnings.warn(
-                f"{graph.name} has structural features, derived from its edges before the noise is added: "
-                "they give the clean graph away, so scores under noise are too high",
-                stacklevel=1,
+            raise InputError(
+                f"{graph.name} has structural features, which would give the clean graph away under noise; "
+                "give it features, or add the noise to its edges before loading it"
             )
         self.clean = WeightedEdges.from_pairs(graph.num_nodes, graph.edges, graph.weights, graph.name)
 

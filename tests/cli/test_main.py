@@ -61,5 +61,6 @@ def test_a_repeated_list_flag_keeps_every_value():
     from galgym.cli import COMMANDS
     from galgym.cli.parsing import parse
 
-    command = parse(COMMANDS, ["train", "--graphs", "a", "--seed", "1", "--graphs=b", "--graphs", "c", "d", "--seed", "2"])
+    line = "train --graphs a --seed 1 --graphs=b --graphs c d --seed 2"
+    command = parse(COMMANDS, line.split())
     assert (command.graphs, command.seed) == (("a", "b", "c", "d"), 2)

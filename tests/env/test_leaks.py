@@ -108,8 +108,8 @@ def test_added_edges_cannot_be_told_by_their_weights(awkward_graph):
     assert added.std() == pytest.approx(awkward_graph.weights.std(), rel=0.2)
 
 
-def test_noise_on_a_graph_with_structural_features_is_warned_of(small_graph):
+def test_noise_on_a_graph_with_structural_features_is_refused(small_graph):
     data = small_graph.to_pyg()
     data.num_nodes, data.x = small_graph.num_nodes, None
-    with pytest.warns(UserWarning, match="give the clean graph away"):
+    with pytest.raises(galgym.InputError, match="give the clean graph away"):
         galgym.make(graph=data, noise="random:0.5")
