@@ -13,7 +13,7 @@ def on_dask(address: str, function: Callable[..., Any], tasks: Sequence[tuple]) 
     try:
         from distributed import Client, KilledWorker, as_completed
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'galgym[dask]'") from None
+        raise InputError("--scheduler needs Dask: in galgym's checkout, pip install '.[dask]'") from None
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:

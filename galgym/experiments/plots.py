@@ -188,7 +188,7 @@ def _looks(names: pd.Series) -> dict[Any, dict[str, Any]]:
 
 def _legend(figure: Figure, looks: dict[Any, dict[str, Any]]) -> None:
     names = [_shortened(name) for name in looks]
-    across = max(1, int(figure.get_figwidth() / (0.6 + 0.075 * max(map(len, names)))))
+    across = max(1, int(figure.get_figwidth() / (0.6 + 0.065 * max(map(len, names)))))
     handles = [Line2D([], [], **look) for look in looks.values()]
     figure.legend(handles, names, loc="outside lower center", ncols=min(across, len(names)))
 
