@@ -5,15 +5,20 @@ Run it on an otherwise idle machine. `--save` rewrites the groups' tables in doc
 
 import argparse
 import multiprocessing
+import os
 import re
 import resource
 import statistics
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import Any, TypeVar
+from unittest.mock import patch
 
+import numpy as np
 import plain_pyg
 import torch
 from speed_cases import GROUPS, Case, Work, graph_of
@@ -22,6 +27,9 @@ import galgym
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
 LEAST_SECONDS = 2.5
+# glibc hands the plain loop's large temporaries back to the system, and faults them in again; not so:
+TUNED_MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(2**31), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
+Result = TypeVar("Result")
 
 
 def seconds_an_episode(work: Work) -> float:
@@ -34,8 +42,22 @@ def seconds_an_episode(work: Work) -> float:
     return statistics.median(seconds[1:] or seconds)
 
 
+def alone(function: Callable[..., Result], *arguments: Any, **variables: str) -> Result:
+    """`function(*arguments)` in a new process, under some more environment variables."""
+    with (
+        patch.dict(os.environ, variables),
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process,
+    ):
+        return process.submit(function, *arguments).result()
+
+
 @cache
-def plain_seconds(source: str | int, noise: str | None, device: str) -> float:
+def plain_seconds(source: str | int, noise: str | None, device: str) -> tuple[float, float]:
+    """The plain loop's time as a script of its own: as it comes, and with malloc tuned for it."""
+    return alone(time_plain, source, noise, device), alone(time_plain, source, noise, device, **TUNED_MALLOC)
+
+
+def time_plain(source: str | int, noise: str | None, device: str) -> float:
     """The plain loop's time on the graph as the env observes it."""
     env = galgym.make(graph=graph_of(source), noise=noise)
     env.reset(seed=0)
@@ -59,10 +81,9 @@ def measure(case: Case, device: str) -> dict[str, str]:
     seconds = seconds_an_episode(case.prepare(graphs, **case.options, device=device))
     row = {"case": case.name, "graph": ", ".join(graph.name for graph in graphs), "seconds": f"{seconds:.3g}"}
     if case.compared:
-        plain = statistics.fmean(
-            plain_seconds(source, case.options.get("noise"), device) for source in case.graphs
-        )
-        row |= {"plain PyG, seconds": f"{plain:.3g}", "speed-up": f"{plain / seconds:.1f}×"}
+        times = [plain_seconds(source, case.options.get("noise"), device) for source in case.graphs]
+        for title, plain in zip(("plain PyG", "plain PyG, tuned malloc"), np.mean(times, 0), strict=True):
+            row[title] = f"{plain:.3g} ({plain / seconds:.1f}×)"
     return row
 
 
@@ -80,11 +101,7 @@ def table(group: str, only: str = "") -> str:
         if only not in f"{case.name} {case.graphs}":
             continue
         try:
-            if group == "sizes":
-                with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-                    rows.append(process.submit(measure_alone, case, device).result())
-            else:
-                rows.append(measure(case, device))
+            rows.append(alone(measure_alone, case, device) if group == "sizes" else measure(case, device))
             print(*rows[-1].values(), sep=" | ", file=sys.stderr)
         except galgym.InputError as error:
             print(f"skipped {case.name}: {error}", file=sys.stderr)

@@ -119,10 +119,9 @@ def interfaces() -> Iterator[Case]:
 
 
 def algorithms() -> Iterator[Case]:
-    for graph in HEADLINE_GRAPHS:
-        yield Case("reinforce", (graph,), training)
     for algo in ("reinforce", "a2c", "ppo"):
-        yield Case(algo, ("reddit1-sim", "reddit2-sim"), training, {"algo": algo})
+        yield Case(algo, ("reddit1-sim",), training, {"algo": algo})
+    yield Case("reinforce", ("cora",), training)
 
 
 def env_options() -> Iterator[Case]:

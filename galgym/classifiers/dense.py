@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-LEAST_WORK_FOR_ONEDNN = 2_000_000  # multiplications; below this its set-up costs more than it saves
+LEAST_WORK_FOR_ONEDNN = 1_300_000  # multiplications; below this its set-up costs more than it saves
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
