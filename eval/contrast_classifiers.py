@@ -9,10 +9,10 @@ from sklearn.linear_model import LogisticRegression
 
 import galgym
 from galgym.agents.pretrained import pretrained
-from galgym.purifiers.reduction import tfidf
+from galgym.purifiers.reduction import reduced_features
 
 OUT = Path(__file__).resolve().parent / "results" / "contrast-classifiers"
-CONDITIONS = {"noise": "random:1", "purifier": "contrast", "protocol": "galclean"}
+CONDITIONS = {"noise": "random:1", "purifier": "contrast", "protocol": "galclean", "score_on": "observed"}
 
 
 def rows(graph: str, seeds: int) -> Iterator[dict[str, Any]]:
@@ -23,15 +23,20 @@ def rows(graph: str, seeds: int) -> Iterator[dict[str, Any]]:
         while env.view.budget_left:
             state, *_, info = env.step(agent.act(state, env.view))
         view, test = env.view, env.episode.current[0].test
-        features, known, truth = view.from_features(tfidf), view.labels >= 0, env.graph.labels[test]
+        features, known, truth = (
+            view.from_features(reduced_features, 16),
+            view.labels >= 0,
+            env.graph.labels[test],
+        )
         linear = LogisticRegression(C=100, class_weight="balanced").fit(features[known], view.labels[known])
         scores = {
             "the protocol's GCN": info["test_micro_f1"],
             "contrast's own classifier": (view.memory["probabilities"][test].argmax(1) == truth).mean(),
-            "logistic regression on TF-IDF, no graph": linear.score(features[test], truth),
+            "logistic regression on 16 components of TF-IDF, no graph": linear.score(features[test], truth),
         }
         for name, score in scores.items():
-            yield {"agent": name, "graph": graph, "seed": seed, **CONDITIONS, "test_micro_f1": score}
+            problem = {"graph": graph, "seed": seed, "budget": env.budget, **CONDITIONS}
+            yield {"agent": name, **problem, "test_micro_f1": score}
 
 
 if __name__ == "__main__":
