@@ -43,9 +43,8 @@ class DenseRows:
 
     def backward(self, gradient: Tensor) -> Tensor:
         """The weight's gradient [B, D, H] from the output's."""
-        return product(
-            gradient.mT, self._inputs
-        ).mT.contiguous()  # this way round, only small parts are copied
+        # This way round, only small parts are copied.
+        return product(gradient.mT, self._inputs).mT.contiguous()
 
 
 class SparseLayer:

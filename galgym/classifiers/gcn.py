@@ -79,9 +79,8 @@ class FastGCN:
         field_nodes = field - adjacency.offsets[:, None]
         weights = self._settings.loss_weights(classes)[:, None]  # [B, 1, L]
         targets = first.new_zeros(len(nodes), second.shape[2], nodes.shape[1])
-        targets.scatter_(
-            1, classes.clamp(min=0)[:, None], 1.0
-        )  # [B, C, L]: softmax is slow along a short last axis
+        # [B, C, L], since softmax is slow along a short last axis.
+        targets.scatter_(1, classes.clamp(min=0)[:, None], 1.0)
         for _ in range(epochs):
             hidden = layer.forward(first)  # [B, R, H]
             if biases:

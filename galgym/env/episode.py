@@ -156,9 +156,8 @@ class Episode:
         classifier.reset(
             [seed.rng(Stream.SCORER if self._scorer else Stream.CLASSIFIER) for seed in learner.seeds]
         )
-        if (
-            self._scorer is None
-        ):  # the selecting classifier saw the noise: replay its lessons on the clean graph
+        if self._scorer is None:
+            # The selecting classifier saw the noise: replay its lessons on the clean graph.
             initial = learner.nodes.shape[1] - learner.budget
             for known in range(max(initial, 1), learner.nodes.shape[1] + 1):
                 lessons = min(initial, MOST_INITIAL_EPOCHS) if known == initial else 1

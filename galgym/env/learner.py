@@ -209,9 +209,8 @@ class ActiveLearner:
             raise InputError(f"the purifier must return (edge_index, weight), not {type(result).__name__}")
         factors = WeightedEdges.from_pairs(self.features.num_nodes, *result, source="the purifier")
         after = factors.with_weights(factors.matrix.data * observed.weights_of(factors.edge_index, absent=1))
-        return (
-            before if after.equals(before) else after
-        )  # an unchanged graph keeps all that was derived from it
+        # An unchanged graph keeps all that was derived from it.
+        return before if after.equals(before) else after
 
 
 def _logits(learner: ActiveLearner) -> Tensor:

@@ -23,9 +23,8 @@ class Store:
         rows = {}
         with suppress(FileNotFoundError):
             for line in self._file(key).read_bytes().splitlines():
-                with suppress(
-                    ValueError, TypeError, KeyError
-                ):  # a line that a kill cut short is played again
+                # A line that a kill cut short is played again.
+                with suppress(ValueError, TypeError, KeyError):
                     row = json.loads(line)
                     rows[row["seed"]] = row
         return rows

@@ -39,9 +39,8 @@ def load_graph(
         graph = load_named(source) if is_named else source
         return replace(graph, name=name) if name else graph
 
-    from galgym.graphs.sources import (
-        read_source,
-    )  # late, since pandas would slow every start on a named graph
+    # Late, since pandas would slow every start on a named graph.
+    from galgym.graphs.sources import read_source
 
     for option in options:
         check_choice("option", option, [field.name for field in fields(ReadOptions)])

@@ -140,9 +140,8 @@ class REINFORCE(WholeEpisodes, OnPolicyAlgorithm):
             samples.observations, samples.actions
         )
         advantages = samples.advantages
-        if (
-            self.normalize_advantage
-        ):  # only scaled: centring would put the batch's mean in the baseline's place
+        if self.normalize_advantage:
+            # Only scaled: centring would put the batch's mean in the baseline's place.
             advantages = advantages / (advantages.square().mean().sqrt() + 1e-8)
         policy_loss = -(advantages * log_probabilities).mean()
         value_loss = (samples.returns - values).square().mean()
