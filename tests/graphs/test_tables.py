@@ -4,6 +4,7 @@ import io
 import unicodedata
 from pathlib import Path
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
@@ -318,3 +319,49 @@ def test_features_without_ids_get_the_flag_that_settles_it():
     with pytest.raises(InputError, match="--id-column none"):
         load(*tables)
     assert load(*tables, id_column="none").num_features == 2
+
+
+def weights_by_ends(graph):
+    ends = graph.node_ids[graph.edges].T.tolist()
+    return dict(zip(map("".join, ends), graph.weights.tolist(), strict=True))
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t", ";"])
+def test_networkx_edge_lists_keep_their_weights(delimiter):
+    network = nx.Graph()
+    network.add_edge("u", "v", type='it\'s "a, b"; {c}', weight=3, cost=5)  # looks like a header
+    network.add_edge("a", "b", weight=np.float64(1.125), cost=6)
+    network.add_edge("b", "c")
+    nx.write_edgelist(network, "saved.edgelist", delimiter=delimiter)
+    for column in (None, 3):
+        graph = load_graph("saved.edgelist", weight_column=column)
+        assert weights_by_ends(graph) == {"uv": 3, "ab": 1.125, "bc": 1}
+        assert "weighted by weight; left out: type, cost" in graph.notes[0]
+    assert weights_by_ends(load_graph("saved.edgelist", weight_column="cost")) == {"uv": 5, "ab": 6, "bc": 1}
+    assert load_graph("saved.edgelist", weight_column="none").weights is None
+
+
+def test_attributes_may_be_empty_or_a_column_of_a_frame():
+    graph = load("a b {}\nc d {}\n")
+    assert graph.weights is None and graph.num_edges == 2
+    frame = pd.DataFrame([("a", "b", {"weight": 2.5}), ("b", "c", {})], columns=["source", "target", "data"])
+    for graph in (load_graph(edges=frame), load(frame.to_csv(index=False))):
+        assert weights_by_ends(graph) == {"ab": 2.5, "bc": 1}
+
+
+@pytest.mark.parametrize(
+    ("edges", "message"),
+    [
+        ("a b {}\nb c {'weight': open('ran', 'w')}", "line 2: .*not a finite number"),
+        ("a b {}\nb c {'weight': -2}", "line 2: the weight -2 is negative"),
+        ("a b {}\nb c {'weight': None}", "line 2: the weight is missing"),
+        ("a b {}\nb c {'at': <Point>}", "line 2: cannot read the attributes"),
+        ("Ann Lee E1 {}\nBo Kim E1 {}", "line 1: .*ids hold spaces"),
+        ("(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}", "line 1: .*ids hold spaces"),
+        ("Ann Lee Bo {}\nCy Di {}\nDi Ed {}", "line 1: 4 cells"),
+    ],
+)
+def test_unclear_attributes_are_refused_and_never_run(edges, message):
+    with pytest.raises(InputError, match=message):
+        load(edges)
+    assert not Path("ran").exists()

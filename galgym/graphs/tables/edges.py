@@ -3,6 +3,7 @@
 import numpy as np
 
 from galgym.errors import InputError
+from galgym.graphs.tables.attributes import attribute_column, attributes_in
 from galgym.graphs.tables.header import SOURCE, TARGET, WEIGHT
 from galgym.graphs.tables.numerals import is_text, read_numbers
 from galgym.graphs.tables.table import Reader, Table
@@ -25,17 +26,29 @@ def edge_columns(table: Table, reader: Reader) -> tuple[list[int], np.ndarray | 
         raise InputError(f"{table.origin}: name the two ends with --source-column and --target-column")
     ends = [spare.pop(0) if end is None else end for end in (source, target)]
 
+    roles = f"edges from column {table.name_of(ends[0])} to {table.name_of(ends[1])}"
+    decimal = options.decimal
+    dicts = attribute_column(table, spare if weight is None else [weight, *spare])
+    if dicts is not None and table.separator == " " and table.names is None and table.width > 3 and wanted:
+        raise InputError(
+            f"{table.place(0)}: more than two words stand before the attributes; if ids hold spaces, save "
+            "the edges with another delimiter, and otherwise give --source-column and --target-column"
+        )
     if options.weight_column == "none":
         weight = None
     elif weight is None and table.names is None:
         weight = _unnamed_weights(table, spare)
-    roles = f"edges from column {table.name_of(ends[0])} to {table.name_of(ends[1])}"
+    if dicts is not None and weight in (None, dicts) and options.weight_column != "none":
+        # The keys stand in for the spare columns.
+        table, decimal = attributes_in(table, dicts), "."
+        given = options.weight_column if weight is None else None
+        weight, spare = reader.column(table, "weight-column", given, WEIGHT), list(range(table.width))
     if weight is not None:
         roles += f", weighted by {table.name_of(weight)}"
     if unused := [column for column in spare if column != weight]:
         roles += f"; left out: {table.listed(unused)}" + (" (see --weight-column)" if weight is None else "")
     reader.notes.append(f"{table.origin}: {roles}")
-    return ends, None if weight is None else _weights(table, weight, options.decimal)
+    return ends, None if weight is None else _weights(table, weight, decimal)
 
 
 def _unnamed_weights(table: Table, spare: list[int]) -> int | None:

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import mode
 
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
@@ -15,6 +16,8 @@ from galgym.graphs.options import SEPARATORS, ReadOptions
 
 SAMPLE_LINES = 200
 COMMENT = re.compile(r"[#%]+(\s|$)")  # with the space, because "#tag" is an id
+ATTRIBUTES = re.compile(r"""\{(?:['"][^'"]*['"]: .*)?\}""")  # an edge's dict, as networkx writes it
+ENDS_IN_ATTRIBUTES = re.compile(rf"^([^{{]*?([\t;|, ])) *({ATTRIBUTES.pattern})[\s;|,]*$")
 
 
 @dataclass
@@ -44,8 +47,13 @@ def read_rows(path: Path, options: ReadOptions, *, one_column: bool = False) -> 
     text = read_text(path, options.encoding)
     lines = ["" if COMMENT.match(line) else line for line in text.split("\n")]
     sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
+    marks = [match[2] for match in map(ENDS_IN_ATTRIBUTES.match, sample) if match]
+    if has_attributes := 2 * len(marks) > len(sample):
+        lines = [ENDS_IN_ATTRIBUTES.sub(_quoted, line) for line in lines]
     with reading(path):
-        rows = Rows(path, _separator(path, sample, options, one_column), [], [])
+        rows = Rows(
+            path, mode(marks) if has_attributes else _separator(path, sample, options, one_column), [], []
+        )
         reader = _reader([*lines, ""], rows.separator)
         start, last = 1, []
         for last in reader:
@@ -62,6 +70,11 @@ def usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
     """The commonest length among rows of several cells, and how many rows have it."""
     widths = Counter(len(row) for row in reversed(list(rows)) if len(row) > 1)  # a tie goes against titles
     return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def _quoted(attributes: re.Match[str]) -> str:
+    """The dict as one cell, whatever separators it holds."""
+    return '{}"{}"'.format(attributes[1], attributes[3].replace('"', '""'))
 
 
 def _reader(lines: list[str], separator: str) -> Iterator[list[str]]:

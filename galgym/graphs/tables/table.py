@@ -14,7 +14,7 @@ import pandas as pd
 from galgym.errors import InputError
 from galgym.graphs.options import ReadOptions
 from galgym.graphs.tables.header import ID, find_start, plain_name
-from galgym.graphs.tables.rows import Rows, read_rows, usual_width
+from galgym.graphs.tables.rows import ATTRIBUTES, Rows, read_rows, usual_width
 
 
 def as_text(value: Any) -> str:
@@ -105,12 +105,12 @@ class Reader:
         if id_cells == 2:
             ends = Counter(end for pair in {frozenset(row[:2]) for row in source.cells} for end in pair)
             recurring = {end for end, count in ends.items() if count > 1 and end}
-        start, has_header = find_start(
-            source,
-            lambda row: [cell in known or cell in recurring for cell in row[:id_cells]],
-            bool(known),
-            self.options,
-        )
+
+        def are_ids(row: list[str]) -> list[bool]:
+            is_edge = id_cells == 2 and any(map(ATTRIBUTES.fullmatch, row[2:]))
+            return [is_edge or cell in known or cell in recurring for cell in row[:id_cells]]
+
+        start, has_header = find_start(source, are_ids, bool(known), self.options)
         if start:
             self.notes.append(f"{source.path}: title rows skipped: {start}")
         last = source.cells[-1][0] if len(source.cells) > start + 1 else ""
