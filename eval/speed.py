@@ -71,8 +71,8 @@ def matrix_multiply_rate(device: str) -> float:
     """FLOP a second of the machine's fastest float32 product that galgym knows."""
     from galgym.classifiers.dense import product
 
-    square = torch.rand(1, 2048, 2048, device=device)
-    return 2 * 2048**3 / seconds_an_episode(lambda: int(product(square, square)[0, 0, 0].item() > 0))
+    square = torch.rand(2048, 2048, device=device)
+    return 2 * 2048**3 / seconds_an_episode(lambda: int(product(square, square)[0, 0].item() > 0))
 
 
 def measure(case: Case, device: str) -> dict[str, str]:

@@ -14,7 +14,6 @@ from galgym.errors import InputError
 
 DAMPING = 0.85
 PAGERANK_TOLERANCE = 1e-5
-WIDEST_SIDE_BY_SIDE = 4
 
 
 def frozen(matrix: csr_array) -> csr_array:
@@ -142,10 +141,10 @@ class Adjacency:
     def propagate(self, values: Tensor) -> Tensor:
         """Â · `values`, both [B, N, K]."""
         blocks = self.normalized_blocks
-        if blocks.num_columns > self.num_nodes or values.shape[2] > WIDEST_SIDE_BY_SIDE:
-            return (self.normalized @ values.flatten(0, 1)).view(values.shape)
-        # Each entry of Â costs the same up to a vector's width, so narrow episodes go side by side.
-        side_by_side = values.transpose(0, 1)
+        if blocks.num_columns > self.num_nodes:
+            return (blocks @ values.flatten(0, 1)).view(values.shape)
+        # Looking up an entry of Â costs more than a short row's sums, so the episodes go side by side.
+        side_by_side = values.transpose(0, 1).contiguous()
         return (blocks @ side_by_side.flatten(1)).view(side_by_side.shape).transpose(0, 1)
 
     @cached_property
@@ -163,9 +162,8 @@ class Adjacency:
 
     def neighbour_mean(self, values: Tensor) -> Tensor:
         """[B, N, K]: the weighted mean of `values` over each node's neighbours, 0 if it has none."""
-        return (self.matrix @ values.flatten(0, 1)).view(values.shape) * self.stacked(_inverse_degree)[
-            ..., None
-        ]
+        sums = (self.matrix @ values.flatten(0, 1)).view(values.shape)
+        return sums * self.stacked(_inverse_degree)[..., None]
 
 
 def as_array(values: Any) -> np.ndarray:

@@ -27,17 +27,18 @@ class NodeDropout:
 
     def __init__(self, rate: float, width: int, device: torch.device):
         self._masks = _masks(rate, width, device)
+        self.scale = 1 / (1 - rate)
 
     def reset(self, rngs: Sequence[np.random.Generator]) -> None:
         """Follow one generator for each episode."""
         self._rngs = rngs
         self._epoch = 0
 
-    def next_mask(self, nodes: Tensor) -> Tensor:
-        """[B, R, H] for `nodes` [B, R] in the next epoch: 0 where dropped, else 1 / (1 − rate)."""
+    def next_mask(self, episodes: Tensor, nodes: Tensor) -> Tensor:
+        """[R, H] for `nodes` [R] of `episodes` [R] in the next epoch: 0 where dropped, else `scale`."""
         if self._epoch % EPOCHS_PER_DRAW == 0:
-            draws = [rng.integers(1, NUM_MASKS, (EPOCHS_PER_DRAW, 2, 1)) for rng in self._rngs]
-            self._hashes = torch.from_numpy(np.stack(draws, axis=2)).to(nodes.device)
-        factor, shift = self._hashes[self._epoch % EPOCHS_PER_DRAW]
+            draws = [rng.integers(1, NUM_MASKS, (EPOCHS_PER_DRAW, 2)) for rng in self._rngs]
+            self._hashes = torch.from_numpy(np.stack(draws, axis=1)).to(nodes.device, non_blocking=True)
+        factor, shift = self._hashes[self._epoch % EPOCHS_PER_DRAW].index_select(0, episodes).unbind(1)
         self._epoch += 1
-        return torch.embedding(self._masks, torch.addcmul(shift, factor, nodes).remainder_(NUM_MASKS))
+        return self._masks.index_select(0, torch.addcmul(shift, factor, nodes).remainder_(NUM_MASKS))

@@ -75,16 +75,14 @@ class Features:
     def cosines_to(self, nodes: Tensor) -> Tensor:
         """[B, N]: the cosine between each of `nodes` [B] and every node, 0 for a row of zeros."""
         if self.is_sparse:
-            picked = self._sparse.rows(nodes)
-            rows = picked.values.new_zeros(len(nodes), self.num_features)
-            rows[picked.row_of_entries, picked.columns] = picked.values
+            rows = self._dense_rows(nodes)
             if self.mean is not None:
                 rows -= self.mean_tensor
             products = (self._sparse @ rows.T).T
             if self.mean is not None:
                 products = products - (rows @ self.mean_tensor)[:, None]
         else:
-            products = product(self.tensor.index_select(0, nodes)[None], self._transposed[None])[0]
+            products = product(self.tensor.index_select(0, nodes), self._transposed)
         scale = self._inverse_norm_tensor
         return products * scale * scale.index_select(0, nodes)[:, None]
 
@@ -104,6 +102,19 @@ class Features:
     def mean_tensor(self) -> Tensor:
         """[D]: `mean` on the device."""
         return torch.as_tensor(self.mean, device=self.device)
+
+    def _dense_rows(self, nodes: Tensor) -> Tensor:
+        """[B, D] of sparse `stored`, read through a window of fixed size: no shape depends on `nodes`."""
+        matrix = self._sparse
+        entries = matrix.pointers[nodes, None] + self._window
+        inside = entries < matrix.pointers[nodes + 1, None]
+        entries *= inside
+        rows = matrix.values.new_zeros(len(nodes), self.num_features)
+        return rows.scatter_add_(1, matrix.columns[entries], matrix.values[entries] * inside)
+
+    @cached_property
+    def _window(self) -> Tensor:
+        return torch.arange(np.diff(self.stored.indptr).max(), device=self.device)
 
     def _densified(self) -> np.ndarray:
         dense = self.stored.toarray() if self.is_sparse else self.stored.view()

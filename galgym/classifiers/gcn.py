@@ -1,11 +1,6 @@
-"""The fast classifier: B two-layer GCNs, with gradients written out by hand.
+"""The fast classifier: B two-layer GCNs, with gradients written out by hand."""
 
-The loss touches only the labelled nodes, so an epoch needs the hidden layer only at their neighbours:
-the receptive field. Only the prediction needs every node.
-"""
-
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import torch
@@ -13,37 +8,20 @@ from torch import Tensor
 
 from galgym.classifiers.adjacency import Adjacency
 from galgym.classifiers.base import ClassifierSettings
-from galgym.classifiers.dense import pieces, product
+from galgym.classifiers.dense import joined, product
 from galgym.classifiers.dropout import NodeDropout
 from galgym.classifiers.features import Features
+from galgym.classifiers.fields import field_of
 from galgym.classifiers.first_layer import DenseLayer, SparseLayer
-from galgym.classifiers.sparse import SparseMatrix
 
-FIELD_STEP = 32  # oneDNN compiles a kernel for each new shape, so the field takes few widths
-
-
-def receptive_field(adjacency: Adjacency, nodes: Tensor) -> tuple[Tensor, SparseMatrix]:
-    """The neighbours of `nodes` [B, L], themselves included.
-
-    Returns:
-        The field [B, R] in the batch's node ids, padded with a node that nothing reads, and Â's rows of
-        `nodes` over it, [B·L, B·R].
-    """
-    rows = adjacency.normalized.rows((nodes + adjacency.offsets[:, None]).view(-1))
-    members, member_of_entry = rows.columns.unique(return_inverse=True)
-    episode = members // adjacency.num_nodes
-    rank = torch.arange(len(members), device=nodes.device)
-    rank -= torch.searchsorted(members, adjacency.offsets).index_select(0, episode)
-    width = (int(rank.max()) // FIELD_STEP + 1) * FIELD_STEP
-    slots = episode * width + rank
-    field = adjacency.offsets.repeat_interleave(width).index_copy_(0, slots, members)
-    return field.view(-1, width), replace(
-        rows, columns=slots.index_select(0, member_of_entry), num_columns=len(field)
-    )
+_relu_gradient = torch.ops.aten.threshold_backward.default
 
 
 class FastGCN:
     """logits = Â · dropout(ReLU(ÂXW₁ + b₁)) · W₂ + b₂, trained by Adam on cross-entropy.
+
+    Training is put off until a prediction is asked for. Lessons that pile up meanwhile share one set-up, and
+    a classifier that nobody asks is never trained.
 
     Attributes:
         parameters: W₁ [B, D, H] and W₂ [B, H, C], then b₁ [B, 1, H] and b₂ [B, 1, C] if there are biases.
@@ -70,44 +48,61 @@ class FastGCN:
         self._square_averages = [torch.zeros_like(parameter) for parameter in self.parameters]
         self._epoch = torch.zeros((), device=device)
         self.dropout.reset(rngs)
+        self._lessons: list[tuple[int, int]] = []  # those put off: how many labels, how many epochs
 
     def fit(self, adjacency: Adjacency, nodes: Tensor, classes: Tensor, epochs: int) -> None:
-        """Train on `nodes` [B, L]. An entry whose class is −1 is ignored."""
+        """Train on `nodes` [B, L], which begin with those of the last call. A class of −1 is ignored."""
+        if self._lessons and adjacency is not self._adjacency:
+            self._train()
+        self._adjacency, self._nodes, self._classes = adjacency, nodes, classes
+        self._lessons.append((nodes.shape[1], epochs))
+
+    def logits(self, adjacency: Adjacency) -> Tensor:
+        """[B, N, C], without dropout."""
+        if self._lessons:
+            self._train()
         first, second, *biases = self.parameters
-        field, gather = receptive_field(adjacency, nodes)
-        layer = self._first_layer(adjacency).at(field)
-        field_nodes = field - adjacency.offsets[:, None]
-        weights = self._settings.loss_weights(classes)[:, None]  # [B, 1, L]
-        targets = first.new_zeros(len(nodes), second.shape[2], nodes.shape[1])
+        parts = [
+            product((hidden.add_(biases[0][piece]) if biases else hidden).relu_(), second[piece])
+            for piece, hidden in self._first_layer(adjacency).everywhere(first)
+        ]
+        logits = adjacency.propagate(joined(parts).view(len(first), adjacency.num_nodes, -1))
+        return logits + biases[1] if biases else logits
+
+    def _train(self) -> None:
+        first, second, *biases = self.parameters
+        field = field_of(self._adjacency, self._nodes)
+        layer = self._first_layer(self._adjacency).on(field)
+        episodes, nodes = field.nodes // self._adjacency.num_nodes, field.nodes % self._adjacency.num_nodes
         # [B, C, L], since softmax is slow along a short last axis.
-        targets.scatter_(1, classes.clamp(min=0)[:, None], 1.0)
-        for _ in range(epochs):
-            hidden = layer.forward(first)  # [B, R, H]
+        targets = first.new_zeros(len(first), second.shape[2], self._nodes.shape[1])
+        targets.scatter_(1, self._classes.clamp(min=0)[:, None], 1.0)
+        for weights in self._loss_weights():
+            hidden = layer.forward(first)  # [R, H]
             if biases:
-                hidden += biases[0]
-            gate = self.dropout.next_mask(field_nodes).mul_(hidden.relu_().sign())
-            pooled = (gather @ hidden.mul_(gate).flatten(0, 1)).view(*nodes.shape, -1)  # [B, L, H]
-            logits = torch.bmm(second.mT, pooled.mT)
+                hidden += biases[0][:, 0].index_select(0, episodes)
+            hidden.mul_(self.dropout.next_mask(episodes, nodes)).relu_()
+            pooled = field.pool(hidden).view(*self._nodes.shape, -1).mT  # [B, H, L]
+            logits = torch.bmm(second.mT, pooled)
             if biases:
                 logits += biases[1].mT
 
             logits_gradient = logits.softmax(1).sub_(targets).mul_(weights).mT  # [B, L, C]
-            pooled_gradient = torch.bmm(logits_gradient, second.mT)
-            hidden_gradient = (gather.T @ pooled_gradient.flatten(0, 1)).view_as(gate).mul_(gate)
-            gradients = [layer.backward(hidden_gradient), torch.bmm(pooled.mT, logits_gradient)]
+            pooled_gradient = torch.bmm(logits_gradient, second.mT).mul_(self.dropout.scale)
+            # ReLU's own gradient covers the dropout too: both leave a 0 in `hidden`.
+            hidden_gradient = _relu_gradient(field.spread(pooled_gradient.flatten(0, 1)), hidden, 0)
+            gradients = [layer.backward(hidden_gradient).view_as(first), torch.bmm(pooled, logits_gradient)]
             if biases:
-                gradients += [part.sum(1, keepdim=True) for part in (hidden_gradient, logits_gradient)]
+                summed = torch.zeros_like(biases[0][:, 0]).index_add_(0, episodes, hidden_gradient)
+                gradients += [summed[:, None], logits_gradient.sum(1, keepdim=True)]
             self._adam_step(gradients)
 
-    def logits(self, adjacency: Adjacency) -> Tensor:
-        """[B, N, C], without dropout."""
-        first, second, *biases = self.parameters
-        hidden = self._first_layer(adjacency).everywhere(first)
-        if biases:
-            hidden = map(torch.add, hidden, pieces(biases[0]))
-        parts = [*map(product, map(torch.relu_, hidden), pieces(second))]
-        logits = adjacency.propagate(torch.cat(parts) if len(parts) > 1 else parts[0])
-        return logits + biases[1] if biases else logits
+    def _loss_weights(self) -> Iterator[Tensor]:
+        """[B, 1, L] for each epoch that is due; 0 for the labels that came after its lesson."""
+        lessons, self._lessons = self._lessons, []
+        for count, epochs in lessons:
+            weights = self._settings.loss_weights(self._classes[:, :count])[:, None]
+            yield from [torch.constant_pad_nd(weights, (0, self._classes.shape[1] - count))] * epochs
 
     def _first_layer(self, adjacency: Adjacency) -> DenseLayer | SparseLayer:
         if self._layer is None or self._layer.adjacency is not adjacency:

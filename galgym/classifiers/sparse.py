@@ -47,40 +47,49 @@ class SparseMatrix:
 
     @property
     def T(self) -> "SparseMatrix":
-        """The transpose."""
+        """The transpose; on the CPU only, unless the matrix is symmetric."""
         return self if self.symmetric else self._transposed
 
     @cached_property
     def _transposed(self) -> "SparseMatrix":
-        order = self.columns.argsort(stable=True)
-        pointers = _pointers(torch.bincount(self.columns, minlength=self.num_columns))
-        rows = self.row_of_entries.index_select(0, order)
-        return SparseMatrix(pointers, rows, self.values.index_select(0, order), len(self.pointers) - 1)
+        pointers, columns, values = self._arrays()
+        # One sort of plain integers, which is far quicker than a stable argsort.
+        order = np.sort(columns << 32 | np.arange(len(columns))) & 0xFFFFFFFF
+        rows = np.arange(len(pointers) - 1).repeat(pointers[1:] - pointers[:-1])
+        lengths = np.bincount(columns, minlength=self.num_columns)
+        return _from_arrays(_pointers(lengths), rows[order], values[order], len(pointers) - 1)
 
     def rows(self, index: Tensor) -> "SparseMatrix":
-        """The matrix of the given rows, in that order."""
-        starts = self.pointers.index_select(0, index)
-        lengths = self.pointers.index_select(0, index + 1) - starts
+        """The matrix of the given rows, in that order. On the CPU only, since its size depends on them."""
+        pointers, columns, values = self._arrays()
+        starts = pointers[index.numpy()]
+        lengths = pointers[1:][index.numpy()] - starts
         pointers = _pointers(lengths)
-        entries = torch.repeat_interleave(starts - pointers[:-1], lengths)
-        entries += torch.arange(len(entries), device=entries.device)
-        columns, values = self.columns.index_select(0, entries), self.values.index_select(0, entries)
-        return SparseMatrix(pointers, columns, values, self.num_columns)
+        entries = (starts - pointers[:-1]).repeat(lengths) + np.arange(pointers[-1])
+        return _from_arrays(pointers, columns[entries], values[entries], self.num_columns)
 
     def rows_of_square(self, index: Tensor) -> Tensor:
-        """[columns]: the sum of the given rows of this matrix squared, touching only their two hops."""
+        """[columns]: the sum of the given rows of this symmetric matrix squared."""
+        if not index.is_cpu:
+            return (self @ (self @ self.values.new_zeros(self.num_columns, 1).index_fill_(0, index, 1)))[:, 0]
         near = self.rows(index)
-        far = self.rows(near.columns)
-        values = far.values * near.values.index_select(0, far.row_of_entries)
-        return values.new_zeros(self.num_columns).index_add_(0, far.columns, values)
+        pointers, columns, values = self.rows(near.columns)._arrays()
+        paths = values * near.values.numpy().repeat(pointers[1:] - pointers[:-1])
+        sums = np.zeros(self.num_columns, np.float32)
+        np.add.at(sums, columns, paths)
+        return torch.from_numpy(sums)
+
+    def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """As NumPy, whose calls cost a third of torch's on small arrays."""
+        return self.pointers.numpy(), self.columns.numpy(), self.values.numpy()
 
     def __matmul__(self, dense: Tensor) -> Tensor:
         if dense.requires_grad and torch.is_grad_enabled():
             return _Product.apply(self, dense)
         # A weighted sum of rows is what embedding_bag computes, three times faster than torch.sparse.mm.
-        return torch.embedding_bag(
-            dense.detach().contiguous(), self.columns, self.pointers, False, 0, False, self.values, True
-        )[0]
+        # Its fast path needs a last stride of 1, which contiguous() does not give a lone column.
+        table = dense.detach().contiguous().view(-1).view(dense.shape)
+        return torch.embedding_bag(table, self.columns, self.pointers, False, 0, False, self.values, True)[0]
 
 
 class _Product(torch.autograd.Function):
@@ -96,5 +105,13 @@ class _Product(torch.autograd.Function):
         return None, context.matrix.T @ gradient
 
 
-def _pointers(lengths: Tensor) -> Tensor:
-    return torch.constant_pad_nd(lengths.cumsum(0), (1, 0))
+def _pointers(lengths: np.ndarray) -> np.ndarray:
+    pointers = np.zeros(len(lengths) + 1, np.int64)
+    lengths.cumsum(out=pointers[1:])
+    return pointers
+
+
+def _from_arrays(pointers: np.ndarray, columns: np.ndarray, values: np.ndarray, width: int) -> SparseMatrix:
+    return SparseMatrix(
+        torch.from_numpy(pointers), torch.from_numpy(columns), torch.from_numpy(values), width
+    )

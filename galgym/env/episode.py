@@ -84,6 +84,7 @@ class Episode:
         self._validation = torch.from_numpy(np.stack([each.validation for each in problems])).to(device)
         self._test = torch.from_numpy(np.stack([each.test for each in problems])).to(device)
         self._f1 = torch.zeros(len(problems), dtype=torch.float64, device=device)
+        self._strays: list[Tensor] = []  # bool [B] for each step: ids outside the graph, not yet reported
         self.learner.reset([problem.start for problem in problems])
 
     def state(self) -> Tensor:
@@ -104,21 +105,15 @@ class Episode:
         return Outcome(self.options.reward(self.learner, previous_f1, self._f1), counted, final)
 
     def step_actions(self, actions: Any) -> Outcome:
-        """`step` for actions as a user gives them: checked, and with one warning if any is masked."""
-        nodes, count = as_array(actions), self.graph.num_nodes
-        if self.done:
-            raise InputError("no episode is under way: call reset() before step()")
-        if (
-            nodes.size != len(self.current)
-            or nodes.dtype.kind not in "iu"
-            or ((nodes < 0) | (nodes >= count)).any()
-        ):
-            ids = "a whole node id" if len(self.current) == 1 else f"{len(self.current)} whole node ids"
-            raise InputError(f"a step takes {ids} from 0 to {count - 1}, not {nodes.tolist()!r}")
-        outcome = self.step(torch.tensor(nodes.reshape(-1), dtype=torch.int64, device=self.options.device))
-        if not self._warned and not outcome.counted.all():
-            self._warned = True
-            warnings.warn("a masked node was picked: the step is spent and nothing is labelled", stacklevel=3)
+        """`step` for actions as a user gives them: checked, and with one warning if any is masked.
+
+        Reading a GPU's values makes the host wait for it. So there the warning, and the error for a tensor's
+        id outside the graph, come on the last step; until then such an id is a void pick.
+        """
+        nodes = self._checked(actions)
+        outcome = self.step(nodes)
+        if nodes.is_cpu or self.done:
+            self._report_mistakes()
         return outcome
 
     def validation_labels(self, episode: int) -> np.ndarray:
@@ -126,6 +121,31 @@ class Episode:
         labels, nodes = np.full(self.graph.num_nodes, -1), self.current[episode].validation
         labels[nodes] = self.graph.labels[nodes]
         return labels
+
+    def _checked(self, actions: Any) -> Tensor:
+        """int64 [B] on the device."""
+        device, count = self.options.device, self.graph.num_nodes
+        if self.done:
+            raise InputError("no episode is under way: call reset() before step()")
+        on_gpu = isinstance(actions, Tensor) and not actions.is_cpu and actions.device == device
+        if on_gpu and actions.dtype in (torch.int32, torch.int64) and actions.numel() == len(self.current):
+            nodes = actions.reshape(-1).long()
+            inside = (nodes >= 0) & (nodes < count)
+            self._strays.append(~inside)
+            return nodes.where(inside, self._test[:, 0])
+        ids = as_array(actions)
+        if ids.size != len(self.current) or ids.dtype.kind not in "iu" or ((ids < 0) | (ids >= count)).any():
+            wanted = "a whole node id" if len(self.current) == 1 else f"{len(self.current)} whole node ids"
+            raise InputError(f"a step takes {wanted} from 0 to {count - 1}, not {ids.tolist()!r}")
+        return torch.from_numpy(ids.reshape(-1).astype(np.int64)).to(device, non_blocking=True)
+
+    def _report_mistakes(self) -> None:
+        if self._strays and torch.stack(self._strays).any():
+            last = self.graph.num_nodes - 1
+            raise InputError(f"a step of this episode was given a node id outside 0 to {last}")
+        if not self._warned and not self.learner.counted.all():
+            self._warned = True
+            warnings.warn("a masked node was picked: the step is spent and nothing is labelled", stacklevel=4)
 
     def _predicted_and_true(self, logits: Tensor, nodes: Tensor) -> tuple[Tensor, Tensor]:
         chosen = logits.gather(2, nodes[:, None].expand(-1, logits.shape[1], -1))

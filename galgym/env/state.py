@@ -82,9 +82,13 @@ class State:
 
     def __call__(self, learner: ActiveLearner) -> Tensor:
         """float32 [B, N, F], newly allocated."""
+        return self.by_column(learner).contiguous()
+
+    def by_column(self, learner: ActiveLearner) -> Tensor:
+        """The same, laid out in memory column after column, as a network reads it."""
         if not self._columns:
             return torch.empty(*learner.picked.shape, 0, device=learner.picked.device)
-        return torch.stack([learner.current(column) for column in self._columns.values()], 1).mT.contiguous()
+        return torch.stack([learner.current(column) for column in self._columns.values()], 1).mT
 
     def _add_own(self, function: UserColumn) -> None:
         check_function("a column", function)

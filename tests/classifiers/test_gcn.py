@@ -95,7 +95,7 @@ class Reference:
         warm_up = self.settings.warm_up_labels
         scale = min(len(nodes), warm_up) / warm_up if warm_up else 1
         for _ in range(epochs):
-            logits = self.logits(a, self.dropout.next_mask(torch.arange(N)[None])[0])
+            logits = self.logits(a, self.dropout.next_mask(torch.zeros(N, dtype=int), torch.arange(N)))
             self.optimizer.zero_grad()
             (scale * torch.nn.functional.cross_entropy(logits[nodes], classes)).backward()
             self.optimizer.step()
@@ -129,11 +129,25 @@ def test_outputs_and_updates_equal_autograd(kind, settings, graph_seeds):
             torch.testing.assert_close(ours[k], theirs, atol=5e-4, rtol=1e-3)
 
 
+def test_a_graph_predicted_in_blocks_equals_one_predicted_whole(monkeypatch):
+    def logits():
+        gcn = started(features_of("dense")[0], SETTINGS["standard"], [0, 1])
+        adjacency = batch_of([weighted_graph(0), weighted_graph(1)])
+        gcn.fit(adjacency, *lessons(2), 3)
+        return gcn.logits(adjacency)
+
+    whole = logits()
+    monkeypatch.setattr("galgym.classifiers.first_layer.BLOCK_NODES", 7)
+    torch.testing.assert_close(logits(), whole)
+
+
 @pytest.mark.parametrize("kind", ["dense", "sparse"])
 def test_reset_forgets_the_episodes_before(kind):
     features, settings = features_of(kind)[0], SETTINGS["standard"]
     used = started(features, settings, [7, 8])
     used.fit(batch_of([weighted_graph(1)] * 2), *lessons(2, length=9), 3)
+    used.logits(batch_of([weighted_graph(1)] * 2))
+    used.fit(batch_of([weighted_graph(1)] * 2), *lessons(2, length=9), 3)  # put off, and never due
     used.reset([np.random.default_rng(0)])
     fresh, adjacency = started(features, settings, [0]), batch_of([weighted_graph(0)])
     for gcn in (used, fresh):
@@ -156,7 +170,8 @@ def test_weights_start_uniform_within_the_stated_bounds(name, bounds):
 def test_dropout_is_independent_across_nodes_units_epochs_and_episodes(rate):
     settings = ClassifierSettings(hidden=32, dropout=rate)
     dropout = started(features_of("dense")[0], settings, [0, 1]).dropout
-    masks = torch.stack([dropout.next_mask(torch.arange(N).repeat(2, 1)).clone() for _ in range(300)])
+    rows = torch.cartesian_prod(torch.arange(2), torch.arange(N)).T
+    masks = torch.stack([dropout.next_mask(*rows).view(2, N, -1) for _ in range(300)])
     assert masks.unique().tolist() == pytest.approx([0, 1 / (1 - rate)])
     dropped = (masks == 0).float()
     assert dropped.mean() == pytest.approx(rate, abs=0.005)
