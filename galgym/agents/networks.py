@@ -26,6 +26,9 @@ class Observation(NamedTuple):
     summary: Tensor  # [B, F]: each column's mean over the nodes
     adjacency: Adjacency  # immutable, so a later round of a purifier cannot change a stored observation
     candidates: Tensor  # bool [B, N]
+    around: Tensor | None = (
+        None  # [B, N, F]: `inputs` gathered from the neighbours, where no weight does that
+    )
 
 
 class Network(nn.Module):
@@ -33,13 +36,12 @@ class Network(nn.Module):
 
     def observe(self, state: Tensor, adjacency: Adjacency, candidates: Tensor) -> Observation:
         """What `forward` needs of a state [B, N, F]."""
-        return Observation(state, _node_mean(state)[:, 0], adjacency, candidates)
+        return Observation(state.contiguous(), state.mT.mean(2), adjacency, candidates)
 
     def forward(self, observation: Observation) -> Tensor:
         """[B, N]: each node's score, `MASKED` unless it is a candidate."""
-        return torch.where(
-            observation.candidates, self.scores(observation).view_as(observation.candidates), MASKED
-        )
+        candidates = observation.candidates
+        return self.scores(observation).reshape_as(candidates).where(candidates, MASKED)
 
     def scores(self, observation: Observation) -> Tensor:
         """B·N scores, in any shape."""
@@ -68,21 +70,22 @@ class GraphNetwork(Network):
             nn.init.zeros_(weight)  # an untrained policy picks at random
 
     def observe(self, state: Tensor, adjacency: Adjacency, candidates: Tensor) -> Observation:
-        mean = _node_mean(state)
-        centred = state - mean
-        spread = _node_mean(centred.square()).sqrt_() + SPREAD_FLOOR
-        return Observation(
-            centred.div_(spread).clamp_(-MOST_DEVIATIONS, MOST_DEVIATIONS), mean[:, 0], adjacency, candidates
-        )
+        columns = state.mT.contiguous()
+        mean = columns.mean(2, keepdim=True)
+        centred = columns - mean
+        spread = centred.norm(dim=2, keepdim=True).div_(columns.shape[2] ** 0.5).add_(SPREAD_FLOOR)
+        inputs = centred.div_(spread).clamp_(-MOST_DEVIATIONS, MOST_DEVIATIONS).mT
+        around = cast(GraphLayer, self.layers[0]).gathered(inputs, adjacency)
+        return Observation(inputs, mean[..., 0], adjacency, candidates, around)
 
     def scores(self, observation: Observation) -> Tensor:
-        inputs, adjacency = observation.inputs, observation.adjacency
+        inputs, adjacency = observation.inputs.mT, observation.adjacency
         first, *rest = cast(Iterable[GraphLayer], self.layers)
         bias = observation.summary @ (first.scale * self.context)
-        hidden = first(inputs, adjacency).add_(bias[:, None])
+        hidden = first(inputs, adjacency, observation.around).add_(bias[..., None])
         for layer in rest:
             hidden = layer(hidden.relu_(), adjacency)
-        return hidden[..., 0] + inputs @ (PACE * self.direct)
+        return hidden + _linear(inputs, PACE * self.direct[:, None])
 
 
 class GraphLayer(nn.Module):
@@ -100,16 +103,23 @@ class GraphLayer(nn.Module):
         elif backbone != "mlp":
             self.neighbours = _weight(inputs, outputs)
 
-    def forward(self, inputs: Tensor, adjacency: Adjacency) -> Tensor:
-        """[B, N, outputs] from [B, N, inputs]."""
-        own = inputs @ (self.scale * self.own)
+    def gathered(self, values: Tensor, adjacency: Adjacency) -> Tensor | None:
+        """[B, N, K]: what each node gets of its neighbours' `values`, if that needs no weights."""
         if self.backbone == "gcn":
-            return own.add_(adjacency.propagate(inputs @ (self.scale * self.neighbours)))
-        if self.backbone == "sage":
-            return own.add_(adjacency.neighbour_mean(inputs @ (self.scale * self.neighbours)))
+            return adjacency.propagate(values)
+        return adjacency.neighbour_mean(values) if self.backbone == "sage" else None
+
+    def forward(self, inputs: Tensor, adjacency: Adjacency, around: Tensor | None = None) -> Tensor:
+        """[B, outputs, N] from [B, inputs, N]. `around` is the inputs `gathered`, if they have been."""
+        if self.backbone in ("gcn", "sage") and around is None:
+            own, sent = _linear(inputs, self.scale * torch.cat([self.own, self.neighbours], 1)).chunk(2, 1)
+            return own + cast(Tensor, self.gathered(sent.mT, adjacency)).mT
+        own = _linear(inputs, self.scale * self.own)
+        if around is not None:
+            return own.baddbmm_(self.neighbours.T.expand(len(own), -1, -1), around.mT, alpha=self.scale)
         if self.backbone == "gat":
-            attended = self.attention(inputs.flatten(0, 1), adjacency.edge_index, adjacency.matrix.values)
-            return own.add_(attended.view_as(own), alpha=self.scale)
+            attended = self.attention(inputs.mT.flatten(0, 1), adjacency.edge_index, adjacency.matrix.values)
+            return own.add_(attended.view(own.mT.shape).mT, alpha=self.scale)
         return own
 
 
@@ -172,6 +182,6 @@ def _weight(inputs: int, outputs: int) -> nn.Parameter:
     return nn.Parameter(torch.randn(inputs, outputs) / PACE)
 
 
-def _node_mean(values: Tensor) -> Tensor:
-    """[B, 1, F]. A product, since torch.mean is slow along a middle axis."""
-    return values.new_full((len(values), 1, values.shape[1]), 1 / values.shape[1]) @ values
+def _linear(inputs: Tensor, weight: Tensor) -> Tensor:
+    """[B, outputs, N] from [B, inputs, N]. Nodes come last, since work along a short last axis is slow."""
+    return torch.bmm(weight.T.expand(len(inputs), -1, -1), inputs)

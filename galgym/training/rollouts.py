@@ -84,7 +84,9 @@ class Arena:
 
     def _observe(self, network: Network) -> Observation:
         learner = self.episode.learner
-        return network.observe(self.episode.state(), learner.adjacency, learner.candidates)
+        return network.observe(
+            self.episode.options.state.by_column(learner), learner.adjacency, learner.candidates
+        )
 
     def _begin(self, space: Space, numbers: Sequence[int]) -> None:
         if self._pool and space == Space.TRAINING:

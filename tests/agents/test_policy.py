@@ -14,9 +14,9 @@ NETWORKS = {name: name for name in BACKBONES} | {"own": lambda num_columns: GCN(
 STATE = ["degree", "pagerank", "labeled", "fds"]  # none depends on the seed
 
 
-def random_agent(network):
+def random_agent(network, **shape):
     """A network away from its start, where every node would score the same."""
-    built, rng = new_network(len(STATE), network), torch.Generator().manual_seed(0)
+    built, rng = new_network(len(STATE), network, **shape), torch.Generator().manual_seed(0)
     for weight in built.parameters():
         weight.data = 0.5 * torch.randn(weight.shape, generator=rng)
     return PolicyAgent(built, STATE, "mine")
@@ -67,6 +67,31 @@ def test_every_network_but_the_mlp_reads_the_current_edge_weights(small_graph, n
     env.step(env.action_masks().argmax())
     change = np.abs(agent.scores(state, env.view) - before)[env.view.candidates].max()
     assert (change > 1e-3) == (name != "mlp")
+
+
+@pytest.mark.parametrize("backbone", ["gcn", "sage", "mlp"])
+@pytest.mark.parametrize("layers", [1, 2])
+def test_stored_weights_mean_this_formula(small_graph, backbone, layers):
+    agent = random_agent(backbone, layers=layers)
+    env = galgym.make(graph=small_graph, state=STATE)
+    env.reset(seed=0)
+    state, view = env.step(env.action_masks().argmax())[0].astype(float), env.view
+    weights = {name: weight.numpy() for name, weight in agent.network.state_dict().items()}
+    a = view.adjacency.toarray()
+    gather = view.normalized_adjacency if backbone == "gcn" else a / a.sum(1, keepdims=True).clip(1e-9)
+    hidden = inputs = ((state - state.mean(0)) / (state.std(0) + 0.1)).clip(-3, 3)
+    for layer in range(layers + 1):
+        summed = hidden @ weights[f"layers.{layer}.own"]
+        if backbone != "mlp":
+            summed += gather @ hidden @ weights[f"layers.{layer}.neighbours"]
+        if layer == 0:
+            summed += state.mean(0) @ weights["context"]
+        output = 3 * summed / (2 * hidden.shape[1]) ** 0.5
+        hidden = np.maximum(output, 0)
+    expected = output[:, 0] + 3 * inputs @ weights["direct"]
+    np.testing.assert_allclose(
+        agent.scores(state, view)[view.candidates], expected[view.candidates], atol=1e-3
+    )
 
 
 def test_gpas_network_is_its_formula(small_graph, tmp_path):
