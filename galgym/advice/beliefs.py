@@ -10,6 +10,8 @@ from galgym.env.options import EnvOptions
 from galgym.env.seeds import Seed
 from galgym.errors import check_count
 from galgym.graphs import Graph
+from galgym.graphs.sizes import SMALLER
+from galgym.memory import check_memory
 from galgym.view import View
 
 DEFAULT_PURIFIER = "contrast"
@@ -25,6 +27,13 @@ def start_learner(
 ) -> ActiveLearner:
     """A learner that knows the graph's labels. With no budget, its purifier has run its last round."""
     check_count("seed", seed, least=0)
+    # Measured under the default purifier. A sparse matrix's size counts its non-zero entries.
+    needed = 2000 * (graph.num_nodes + graph.num_features) + 300 * graph.num_edges
+    check_memory(
+        needed + 16 * graph.feature_matrix.size,
+        f"learning on {graph.num_nodes} nodes, {graph.num_edges} edges and {graph.num_features} features",
+        f"number the features from 0 without gaps, or {SMALLER}",
+    )
     features = options.protocol.features_of(graph, options.device)
     num_classes = max(graph.num_classes, 2)
     classifier = options.new_classifier(features, num_classes)

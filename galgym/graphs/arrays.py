@@ -9,6 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array, issparse
 
 from galgym.errors import InputError
+from galgym.graphs.sizes import check_shape
+from galgym.memory import check_memory
 
 SPARSE_BELOW = 0.1
 
@@ -22,6 +24,8 @@ def checked_features(
         raise InputError(
             f"features must have shape [nodes, features], both above 0, not {list(matrix.shape)}"
         )
+    stored_bytes = 20 * matrix.nnz if issparse(matrix) else 5 * matrix.size
+    check_shape(matrix.shape[0], matrix.shape[1], stored_bytes)
     ids = _checked_ids(node_ids, matrix.shape[0])
     with np.errstate(over="ignore"):  # too large for float32 becomes infinite, and is refused below
         matrix = matrix.astype(np.float32)
@@ -76,6 +80,7 @@ def merged_edges(
     pairs: np.ndarray, weights: np.ndarray | None, num_nodes: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray | None, list[str]]:
     """Sorted edges, whether each was only given backwards, their mean weights, and notes on the merging."""
+    check_memory(80 * pairs.shape[1], f"merging {pairs.shape[1]} edges", "use a part of the graph")
     proper = pairs[0] != pairs[1]
     source, target = pairs[:, proper]
     # The lowest bit is the direction, so that one sort counts both repeats and reverses.

@@ -9,6 +9,7 @@ from galgym.errors import InputError
 from galgym.graphs.failures import reading
 from galgym.graphs.graph import Graph
 from galgym.graphs.pickles import load_pickle
+from galgym.graphs.sizes import check_file, check_shape
 
 
 def read_planetoid(stem: Path, name: str) -> Graph:
@@ -19,6 +20,7 @@ def read_planetoid(stem: Path, name: str) -> Graph:
     with reading(index := Path(f"{stem}.test.index")):
         test_nodes = np.loadtxt(index, np.int64, ndmin=1)
     with reading(stem):
+        check_shape(max(allx.shape[0], int(test_nodes.max(initial=0)) + 1), allx.shape[1])
         nodes = np.concatenate([np.arange(allx.shape[0]), test_nodes])
         # Citeseer has no row for 15 nodes. As in PyG, on which published figures rest, they get
         # zero features and class 0.
@@ -33,6 +35,7 @@ def read_gpa(stem: Path, name: str, simulation_seed: int | None = None) -> Graph
     """Read `STEM.edgelist`, `.y.pkl` and, unless the features are simulated, `.x.pkl` (Hu et al. 2020)."""
     labels = load_pickle(Path(f"{stem}.y.pkl"))
     with reading(edgelist := Path(f"{stem}.edgelist")), edgelist.open() as lines:
+        check_file(edgelist, 2)
         num_nodes = int(lines.readline())
         pairs = np.loadtxt(lines, np.int64, usecols=(0, 1), ndmin=2).T
     with reading(stem):

@@ -4,6 +4,7 @@ import numpy as np
 
 from galgym.errors import InputError, check_count
 from galgym.graphs.graph import Graph
+from galgym.memory import check_memory
 
 # Nodes, classes and mean degree of synthetic1 to synthetic5, whose seeds are 1 to 5.
 SYNTHETIC = {
@@ -54,6 +55,11 @@ def block_model(
         raise InputError(f"across_classes must lie between 0 and 1, not {across_classes!r}")
     if not 0 <= mean_degree < np.inf:
         raise InputError(f"mean_degree must be finite and non-negative, not {mean_degree!r}")
+    check_memory(
+        num_nodes * (60.0 + 62.0 * mean_degree + 9.0 * num_features) + 72.0 * num_classes * num_features,
+        f"a block model of {num_nodes} nodes",
+        "lower num_nodes, mean_degree or num_features",
+    )
     rng = np.random.default_rng(seed)
 
     shares = np.repeat(rng.permutation(np.geomspace(1, 4, num_classes)), COMMUNITIES_PER_CLASS)

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from scipy.sparse import csr_array
 
 from galgym.graphs.arrays import checked_edges, checked_features, checked_labels, merged_edges
+from galgym.memory import check_memory
 
 if TYPE_CHECKING:
     from torch_geometric.data import Data
@@ -113,7 +114,7 @@ class Graph:
     def features(self) -> np.ndarray:
         """float32 [N, D], dense. Made anew on each call where `feature_matrix` is sparse."""
         matrix = self.feature_matrix
-        return matrix if isinstance(matrix, np.ndarray) else _frozen(matrix.toarray())
+        return matrix if isinstance(matrix, np.ndarray) else _frozen(self._dense_copy())
 
     @property
     def edge_index(self) -> np.ndarray:
@@ -154,13 +155,22 @@ class Graph:
         from torch_geometric.data import Data
 
         data = Data(
-            x=torch.tensor(self.features),
+            x=torch.from_numpy(self._dense_copy()),
             edge_index=torch.tensor(self.edge_index),
             y=torch.tensor(self.labels),
         )
         if self.weights is not None:
             data.edge_weight = torch.tensor(self.edge_weight)
         return data
+
+    def _dense_copy(self) -> np.ndarray:
+        check_memory(
+            4.0 * self.num_nodes * self.num_features,
+            f"the {self.num_nodes} × {self.num_features} features of {self.name} as a dense matrix",
+            "use feature_matrix, which holds them as they are stored, or fewer features",
+        )
+        matrix = self.feature_matrix
+        return matrix.copy() if isinstance(matrix, np.ndarray) else matrix.toarray()
 
     def _content(self) -> list[np.ndarray]:
         matrix = self.feature_matrix

@@ -11,6 +11,7 @@ import pandas as pd
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
 from galgym.graphs.graph import Graph
+from galgym.graphs.sizes import check_file
 from galgym.graphs.structural import build_graph
 from galgym.graphs.tables.features import encode, flagged_columns
 from galgym.graphs.tables.header import LABEL
@@ -26,6 +27,7 @@ CLASS = (*LABEL, "y", "value", "club", "community", "gt", "block")
 def read_network(path: Path, name: str, reader: Reader) -> Graph:
     """Read a GML or GraphML file."""
     with reading(path):
+        check_file(path, 30)
         if format_of(path) == ".gml":
             # Many published files repeat edges without declaring so, which networkx would refuse.
             text = re.sub(

@@ -11,6 +11,7 @@ from galgym.errors import InputError
 from galgym.files import written_whole
 from galgym.graphs.failures import reading
 from galgym.graphs.graph import Graph
+from galgym.graphs.sizes import check_reading
 from galgym.graphs.structural import build_graph
 
 CSR_PARTS = ("data", "indices", "indptr", "shape")
@@ -68,6 +69,7 @@ def _plain_arrays(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
     """The members that hold numbers or text, and the names of the others."""
     arrays = {}
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        check_reading(path, 2 * sum(member.file_size for member in archive.zip.infolist()))
         for key in archive:
             with suppress(ValueError):  # how NumPy refuses a pickled member
                 arrays[key] = archive[key]

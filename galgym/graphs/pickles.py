@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from galgym.graphs.failures import reading
+from galgym.graphs.sizes import check_file
 
 
 def _latin1(text: str, _encoding: str) -> bytes:
@@ -63,6 +64,7 @@ class _DataUnpickler(pickle.Unpickler):
 def load_pickle(path: Path) -> Any:
     """Unpickle arrays, sparse matrices and plain containers, from Python 2 or 3. Refuse all else."""
     with reading(path), path.open("rb") as file:
+        check_file(path, 2)
         content = _DataUnpickler(file, encoding="latin1").load()
         if sparse.issparse(content):
             content.check_format()  # SciPy's compiled code trusts the indices

@@ -7,6 +7,7 @@ from scipy.sparse import csr_array
 
 from galgym.errors import InputError
 from galgym.graphs.graph import Graph
+from galgym.graphs.sizes import check_shape
 from galgym.graphs.structural import build_graph
 
 
@@ -22,6 +23,7 @@ def from_pyg(data: Any, name: str) -> Graph:
         tensor = tensor.float() if tensor.dtype == torch.bfloat16 else tensor
         if tensor.layout == torch.strided:
             return tensor.numpy()
+        check_shape(tensor.shape[0], tensor.shape[-1])
         entries = tensor.to_sparse_coo().coalesce()
         return csr_array((entries.values().numpy(), entries.indices().numpy()), shape=tuple(tensor.shape))
 

@@ -9,6 +9,7 @@ from scipy.sparse import csr_array, diags_array, eye_array
 
 from galgym.errors import InputError
 from galgym.graphs.graph import Graph
+from galgym.memory import check_memory
 
 DIMENSIONS = 32
 
@@ -24,6 +25,11 @@ def build_graph(
         if graph.num_nodes != num_nodes:
             raise InputError(f"there are {graph.num_nodes} rows of features for {num_nodes} nodes")
         return graph
+    check_memory(
+        1800.0 * num_nodes + 100.0 * np.size(edge_index),
+        f"structural features for {num_nodes} nodes",
+        "number the nodes from 0 without gaps, give features, or use a part of the graph",
+    )
     graph = Graph.from_arrays(edge_index, np.ones((num_nodes, 1)), labels, **details)
     matrix = structural_features(graph)
     note = f"no features were given, so {matrix.shape[1]} structural ones were derived from the edges"

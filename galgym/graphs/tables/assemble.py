@@ -12,6 +12,7 @@ from scipy.sparse import issparse
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
 from galgym.graphs.graph import Graph
+from galgym.graphs.sizes import check_file
 from galgym.graphs.structural import build_graph
 from galgym.graphs.tables.edges import edge_columns
 from galgym.graphs.tables.features import Nodes, read_nodes
@@ -52,6 +53,7 @@ def _read_features(source: Any, known: Collection[str], reader: Reader) -> Nodes
             return read_nodes(read_json(path, reader.options.encoding), reader)
         if format_of(path) == ".npy":
             with reading(path), path.open("rb") as file:
+                check_file(path, 1)
                 source = np.lib.format.read_array(file, allow_pickle=False)
     if isinstance(source, np.ndarray) or issparse(source):
         if source.ndim != 2:

@@ -11,6 +11,7 @@ from scipy.sparse import csr_array
 
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
+from galgym.graphs.sizes import check_file
 from galgym.graphs.tables.numerals import is_text
 from galgym.graphs.tables.rows import read_text
 from galgym.graphs.tables.table import Table
@@ -22,6 +23,7 @@ MOST_FEATURES = 10_000_000
 def read_json(path: Path, encoding: str) -> Table:
     """`{"id": [...], ...}` as a table of ids and lists."""
     with reading(path):
+        check_file(path, 14)
         lists = json.loads(read_text(path, encoding), object_pairs_hook=_without_repeats)
         if not isinstance(lists, dict) or not all(isinstance(value, list) for value in lists.values()):
             raise InputError('features in JSON must map each node id to a list, as in {"a": [3, 17]}')

@@ -13,6 +13,7 @@ from statistics import mode
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
 from galgym.graphs.options import SEPARATORS, ReadOptions
+from galgym.graphs.sizes import check_file, check_reading
 
 SAMPLE_LINES = 200
 COMMENT = re.compile(r"[#%]+(\s|$)")  # with the space, because "#tag" is an id
@@ -44,7 +45,11 @@ def read_text(path: Path, encoding: str) -> str:
 
 def read_rows(path: Path, options: ReadOptions, *, one_column: bool = False) -> Rows:
     """Split a file. Where `one_column` is enough, spaces belong to the cell."""
+    with reading(path):
+        check_file(path, 6)
     text = read_text(path, options.encoding)
+    num_lines, num_cells = text.count("\n"), max(map(text.count, SEPARATORS.values()))
+    check_reading(path, 450 * num_lines + 30 * num_cells + 5 * len(text))
     lines = ["" if COMMENT.match(line) else line for line in text.split("\n")]
     sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
     marks = [match[2] for match in map(ENDS_IN_ATTRIBUTES.match, sample) if match]

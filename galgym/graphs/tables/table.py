@@ -13,6 +13,7 @@ import pandas as pd
 
 from galgym.errors import InputError
 from galgym.graphs.options import ReadOptions
+from galgym.graphs.sizes import check_reading
 from galgym.graphs.tables.header import ID, find_start, plain_name
 from galgym.graphs.tables.rows import ATTRIBUTES, Rows, read_rows, usual_width
 
@@ -166,6 +167,7 @@ def _from_rows(rows: Rows, start: int, has_header: bool) -> Table:
     # Files that were joined repeat their header.
     body = [index for index in range(start, len(rows.cells)) if rows.cells[index] != header]
     width = len(header) if header else usual_width(rows.cells[index] for index in body)[0]
+    check_reading(rows.path, 16 * len(body) * width)  # short rows are filled up
     cells = np.full((len(body), width), None, object)
     for at, index in enumerate(body):
         row = rows.cells[index]
