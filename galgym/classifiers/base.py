@@ -52,7 +52,7 @@ class Classifier(Protocol):
         """Start afresh, each episode's weights and dropout following its own generator."""
 
     def fit(self, adjacency: Adjacency, nodes: Tensor, classes: Tensor, epochs: int) -> None:
-        """Train on `nodes` [B, L], which begin with those of the last call. A class of −1 is ignored."""
+        """Train on `nodes` [B, L]. An entry whose class is −1 is ignored."""
 
     def logits(self, adjacency: Adjacency) -> Tensor:
         """[B, N, C], without dropout."""

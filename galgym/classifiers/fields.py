@@ -1,45 +1,46 @@
 """The nodes whose hidden layer an epoch computes, and how their rows add up to the labelled nodes'."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from torch import Tensor
 
 from galgym.classifiers.adjacency import Adjacency
+from galgym.classifiers.sparse import SparseMatrix
 
 SIZE_STEP = 32  # oneDNN compiles a kernel for each new shape, so a field takes few sizes
 
 
 class Neighbourhood:
-    """For the CPU: just the neighbours of the labelled nodes, which are all that the loss touches.
+    """For the CPU: just the nodes that some rows of Â read. The loss touches no others.
 
     Attributes:
-        nodes: [R], in the batch's ids, episode after episode. Each is padded with a node that nothing reads.
-        sizes: How many of them each episode has.
+        ids: [R], in the batch, episode after episode. Each one's are padded with a node that nothing reads.
+        episodes: [R], whose each is.
+        sizes: How many each episode has.
+        rows: The given rows, with columns that count along `ids`.
     """
 
-    def __init__(self, adjacency: Adjacency, labelled: Tensor):
-        rows, offsets = adjacency.normalized.rows(labelled), adjacency.offsets.numpy()
-        is_member = np.zeros(rows.num_columns, bool)
-        is_member[rows.columns.numpy()] = True
-        members = np.flatnonzero(is_member)
+    def __init__(self, adjacency: Adjacency, rows: SparseMatrix):
+        columns, is_member = rows.columns.numpy(), np.zeros(rows.num_columns, bool)
+        is_member[columns] = True
+        members = is_member.nonzero()[0]
         counts = np.bincount(members // adjacency.num_nodes)
         padding = -counts % SIZE_STEP
         slots = np.arange(len(members)) + (padding.cumsum() - padding).repeat(counts)
-        nodes, slot_of = offsets.repeat(counts + padding), np.empty(rows.num_columns, np.int64)
-        nodes[slots], slot_of[members] = members, slots
-        self.nodes, self.sizes = torch.from_numpy(nodes), (counts + padding).tolist()
-        columns = torch.from_numpy(slot_of[rows.columns.numpy()])
-        self._rows = replace(rows, columns=columns, num_columns=len(nodes))  # of Â, [B·L, R]
+        episodes = np.arange(len(counts)).repeat(counts + padding)
+        ids, slot_of = episodes * adjacency.num_nodes, np.empty(rows.num_columns, np.int64)
+        ids[slots], slot_of[members] = members, slots
+        self.ids, self.episodes = torch.from_numpy(ids), torch.from_numpy(episodes)
+        self.sizes: list[int] = (counts + padding).tolist()
+        self.rows = SparseMatrix(rows.pointers, torch.from_numpy(slot_of[columns]), rows.values, len(ids))
 
     def pool(self, hidden: Tensor) -> Tensor:
         """[B·L, H]: the labelled nodes' rows of Â · `hidden` [R, H]."""
-        return self._rows @ hidden
+        return self.rows @ hidden
 
     def spread(self, gradient: Tensor) -> Tensor:
         """[R, H]: the gradient of `pool`'s input from that of its output."""
-        return self._rows.T @ gradient
+        return self.rows.T @ gradient
 
 
 class WholeGraph:
@@ -47,7 +48,8 @@ class WholeGraph:
 
     def __init__(self, adjacency: Adjacency, labelled: Tensor):
         self._normalized, self._labelled = adjacency.normalized, labelled
-        self.nodes = torch.arange(self._normalized.num_columns, device=labelled.device)
+        self.ids = torch.arange(self._normalized.num_columns, device=labelled.device)
+        self.episodes = self.ids // adjacency.num_nodes
 
     def pool(self, hidden: Tensor) -> Tensor:
         """[B·L, H]: the labelled nodes' rows of Â · `hidden` [B·N, H]."""
@@ -55,7 +57,7 @@ class WholeGraph:
 
     def spread(self, gradient: Tensor) -> Tensor:
         """[B·N, H]: the gradient of `pool`'s input from that of its output."""
-        everywhere = gradient.new_zeros(len(self.nodes), gradient.shape[1])
+        everywhere = gradient.new_zeros(len(self.ids), gradient.shape[1])
         return self._normalized @ everywhere.index_add_(0, self._labelled, gradient)
 
 
@@ -65,4 +67,6 @@ Field = Neighbourhood | WholeGraph
 def field_of(adjacency: Adjacency, nodes: Tensor) -> Field:
     """The field that suits the device, for the labelled `nodes` [B, L]."""
     labelled = (nodes + adjacency.offsets[:, None]).view(-1)
-    return (Neighbourhood if nodes.is_cpu else WholeGraph)(adjacency, labelled)
+    if nodes.is_cpu:
+        return Neighbourhood(adjacency, adjacency.normalized.rows(labelled))
+    return WholeGraph(adjacency, labelled)

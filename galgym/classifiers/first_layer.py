@@ -1,18 +1,21 @@
-"""The GCN's first layer, ÂXW, where nearly all its work is: on every node, or on a few rows for training."""
+"""The GCN's first layer, ÂXW, where nearly all its work is: on every node, or on a field for training."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
+import torch
 from torch import Tensor
 
 from galgym.classifiers.adjacency import Adjacency
 from galgym.classifiers.dense import Piece, joined, pieces, product
 from galgym.classifiers.features import Features
-from galgym.classifiers.fields import Field, WholeGraph
+from galgym.classifiers.fields import Field, Neighbourhood, WholeGraph
 from galgym.classifiers.sparse import SparseMatrix
 
 BLOCK_NODES = 8192  # so that a large graph's hidden layer is used while it is still in a CPU's cache
+EPOCHS_WORTH_TRANSPOSING = 3
+CUTTING_COST = 3  # of cutting rows out of sparse features, in epochs on those rows
 
 
 class DenseLayer:
@@ -35,39 +38,40 @@ class DenseLayer:
         """The output for `weight` [B, D, H], block after block of nodes, each with its piece of the batch."""
         return ((piece, product(block, weight[piece])) for piece, block in self._blocks)
 
-    def on(self, field: Field) -> "DenseRows":
-        """The layer on a field alone."""
+    def on(self, field: Field, epochs: int) -> "DenseRows":
+        """The layer on a field alone, arranged for so many epochs."""
         if isinstance(field, WholeGraph):
-            return DenseRows([self._smoothed])
-        rows = (field.nodes % len(self._rows)).split(field.sizes)
-        return DenseRows([self._rows.index_select(0, each) for each in rows])
+            return DenseRows([self._smoothed], transpose=False)
+        rows = (field.ids % len(self._rows)).split_with_sizes(field.sizes)
+        inputs = [self._rows.index_select(0, each) for each in rows]
+        return DenseRows(inputs, transpose=epochs >= EPOCHS_WORTH_TRANSPOSING)
 
 
 class DenseRows:
     """Some rows of a `DenseLayer`: one tensor [..., rows, D] for each piece of the batch."""
 
-    def __init__(self, inputs: Sequence[Tensor]):
+    def __init__(self, inputs: Sequence[Tensor], *, transpose: bool):
         self._inputs = inputs
-        self._transposed = [each.mT.contiguous() if each.is_cpu else each.mT for each in inputs]
+        self._transposed = [each.mT.contiguous() for each in inputs] if transpose else None
         self._sizes = [each.shape[:-1].numel() for each in inputs]
 
     def forward(self, weight: Tensor) -> Tensor:
         """[R, H]."""
-        parts = [
-            product(rows, weight[piece]) for rows, piece in zip(self._inputs, pieces(weight), strict=True)
-        ]
-        return joined(parts).flatten(0, -2)
+        pairs = zip(self._inputs, pieces(weight), strict=True)
+        return joined([product(rows, weight[piece]) for rows, piece in pairs]).flatten(0, -2)
 
     def backward(self, gradient: Tensor) -> Tensor:
         """The weight's gradient, B·D·H values, from the output's."""
-        pairs = zip(self._transposed, gradient.split_with_sizes(self._sizes), strict=True)
-        return joined(
-            [product(left, right.view(*left.shape[:-2], left.shape[-1], -1)) for left, right in pairs]
-        )
+        parts = gradient.split_with_sizes(self._sizes)
+        if self._transposed:
+            return joined([*map(product, self._transposed, parts)])
+        # This way round, only the small operands are copied.
+        pairs = zip(parts, self._inputs, strict=True)
+        return torch.cat([product(part.view(*rows.shape[:-1], -1).mT, rows).mT for part, rows in pairs])
 
 
 class SparseLayer:
-    """Â(XW), since ÂX would be far denser than X."""
+    """Â(XW), since ÂX would be far denser than X. Centring by a mean μ takes (Â1)(μW) from that."""
 
     def __init__(self, features: Features, adjacency: Adjacency):
         self.adjacency = adjacency
@@ -75,50 +79,79 @@ class SparseLayer:
         self._blocks = [features.stored] * len(adjacency.graphs)
         self._inputs = SparseMatrix.from_scipy(*self._blocks, device=features.device)  # [B·N, B·D]
 
+    def everywhere(self, weight: Tensor) -> Iterator[tuple[Piece, Tensor]]:
+        """The output for `weight` [B, D, H], with each piece of the batch."""
+        output = self.adjacency.normalized @ (self._inputs @ weight.flatten(0, 1))
+        output = output.view(len(weight), -1, weight.shape[2])
+        if self._features.mean is not None:
+            output.addcmul_(self._row_sums.view(len(weight), -1, 1), self._mean @ weight, value=-1)
+        return ((piece, output[piece]) for piece in pieces(output))
+
+    def on(self, field: Field, epochs: int) -> "SparseRows | CentredRows":
+        """The layer on a field alone, arranged for so many epochs."""
+        rows = self._uncentred(field, epochs)
+        if self._features.mean is None:
+            return rows
+        return CentredRows(rows, self._mean, self._row_sums.index_select(0, field.ids), field.episodes)
+
+    def _uncentred(self, field: Field, epochs: int) -> "SparseRows":
+        normalized = self.adjacency.normalized
+        if isinstance(field, WholeGraph):
+            return SparseRows(normalized, self._inputs, self._transposed)
+        rows = normalized.rows(field.ids)
+        reached = len(rows.columns) / rows.num_columns  # at least the share of X's rows that are read
+        if reached * (CUTTING_COST + epochs) >= epochs:
+            return SparseRows(rows, self._inputs, self._transposed)
+        further = Neighbourhood(self.adjacency, rows)
+        inputs = self._inputs.rows(further.ids)
+        return SparseRows(further.rows, inputs, inputs.T)
+
     @cached_property
     def _transposed(self) -> SparseMatrix:
         blocks = [self._blocks[0].T.tocsr()] * len(self._blocks)
         return SparseMatrix.from_scipy(*blocks, device=self._features.device)
 
-    def project(self, weight: Tensor) -> Tensor:
-        """XW, [B·N, H]."""
-        projected = self._inputs @ weight.flatten(0, 1)
-        if self._features.mean is not None:
-            shift = self._features.mean_tensor.expand(len(weight), 1, -1) @ weight
-            projected.view(len(weight), -1, weight.shape[2]).sub_(shift)
-        return projected
+    @cached_property
+    def _mean(self) -> Tensor:
+        """μ, [B, 1, D]."""
+        return self._features.mean_tensor.expand(len(self._blocks), 1, -1)
 
-    def project_back(self, gradient: Tensor) -> Tensor:
-        """XᵀG, [B, D, H]."""
-        shape = (len(self._blocks), -1, gradient.shape[1])
-        result = (self._transposed @ gradient).view(shape)
-        if self._features.mean is not None:
-            total = gradient.view(shape).sum(1, keepdim=True)
-            result.addcmul_(self._features.mean_tensor[:, None], total, value=-1)
-        return result
-
-    def everywhere(self, weight: Tensor) -> Iterator[tuple[Piece, Tensor]]:
-        """The output for `weight` [B, D, H], with each piece of the batch."""
-        output = (self.adjacency.normalized @ self.project(weight)).view(len(weight), -1, weight.shape[2])
-        return ((piece, output[piece]) for piece in pieces(output))
-
-    def on(self, field: Field) -> "SparseRows":
-        """The layer on a field alone."""
+    @cached_property
+    def _row_sums(self) -> Tensor:
+        """Â1, [B·N, 1]."""
         normalized = self.adjacency.normalized
-        return SparseRows(self, normalized if isinstance(field, WholeGraph) else normalized.rows(field.nodes))
+        return normalized @ normalized.values.new_ones(normalized.num_columns, 1)
 
 
 class SparseRows:
-    """Some rows of a `SparseLayer`."""
+    """Some rows of a `SparseLayer`: `rows` [R, M] of Â, over `inputs` [M, B·D] of X."""
 
-    def __init__(self, layer: SparseLayer, rows: SparseMatrix):
-        self._layer = layer
-        self._rows = rows  # of Â, [R, B·N]
+    def __init__(self, rows: SparseMatrix, inputs: SparseMatrix, transposed_inputs: SparseMatrix):
+        self._rows, self._inputs, self._transposed_inputs = rows, inputs, transposed_inputs
 
     def forward(self, weight: Tensor) -> Tensor:
         """[R, H]."""
-        return self._rows @ self._layer.project(weight)
+        return self._rows @ (self._inputs @ weight.flatten(0, 1))
 
     def backward(self, gradient: Tensor) -> Tensor:
         """The weight's gradient, B·D·H values, from the output's."""
-        return self._layer.project_back(self._rows.T @ gradient)
+        return self._transposed_inputs @ (self._rows.T @ gradient)
+
+
+class CentredRows:
+    """`SparseRows` less the term of the `mean` [B, 1, D], given Â's `row_sums` [R, 1] and `episodes` [R]."""
+
+    def __init__(self, rows: SparseRows, mean: Tensor, row_sums: Tensor, episodes: Tensor):
+        self._rows, self._mean, self._row_sums, self._episodes = rows, mean, row_sums, episodes
+
+    def forward(self, weight: Tensor) -> Tensor:
+        """[R, H]."""
+        shifts = (self._mean @ weight)[:, 0].index_select(0, self._episodes)
+        return self._rows.forward(weight).addcmul_(self._row_sums, shifts, value=-1)
+
+    def backward(self, gradient: Tensor) -> Tensor:
+        """The weight's gradient, B·D·H values, from the output's."""
+        totals = gradient.new_zeros(len(self._mean), gradient.shape[1])
+        totals.index_add_(0, self._episodes, self._row_sums * gradient)
+        result = self._rows.backward(gradient).view(len(totals), -1, gradient.shape[1])
+        return result.addcmul_(self._mean.mT, totals[:, None], value=-1)

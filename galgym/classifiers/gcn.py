@@ -1,6 +1,6 @@
 """The fast classifier: B two-layer GCNs, with gradients written out by hand."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -14,14 +14,14 @@ from galgym.classifiers.features import Features
 from galgym.classifiers.fields import field_of
 from galgym.classifiers.first_layer import DenseLayer, SparseLayer
 
+MOST_PUT_OFF = 256
 _relu_gradient = torch.ops.aten.threshold_backward.default
 
 
 class FastGCN:
     """logits = Â · dropout(ReLU(ÂXW₁ + b₁)) · W₂ + b₂, trained by Adam on cross-entropy.
 
-    Training is put off until a prediction is asked for. Lessons that pile up meanwhile share one set-up, and
-    a classifier that nobody asks is never trained.
+    Lessons are put off until a prediction is asked for, so a classifier that nobody asks is never trained.
 
     Attributes:
         parameters: W₁ [B, D, H] and W₂ [B, H, C], then b₁ [B, 1, H] and b₂ [B, 1, C] if there are biases.
@@ -48,19 +48,18 @@ class FastGCN:
         self._square_averages = [torch.zeros_like(parameter) for parameter in self.parameters]
         self._epoch = torch.zeros((), device=device)
         self.dropout.reset(rngs)
-        self._lessons: list[tuple[int, int]] = []  # those put off: how many labels, how many epochs
+        self._lessons: list[tuple[Adjacency, Tensor, Tensor, int]] = []
 
     def fit(self, adjacency: Adjacency, nodes: Tensor, classes: Tensor, epochs: int) -> None:
-        """Train on `nodes` [B, L], which begin with those of the last call. A class of −1 is ignored."""
-        if self._lessons and adjacency is not self._adjacency:
-            self._train()
-        self._adjacency, self._nodes, self._classes = adjacency, nodes, classes
-        self._lessons.append((nodes.shape[1], epochs))
+        """Train on `nodes` [B, L]. An entry whose class is −1 is ignored."""
+        # Waiting lessons keep their graph and labels alive.
+        if self._lessons and (adjacency is not self._lessons[0][0] or len(self._lessons) == MOST_PUT_OFF):
+            self._catch_up()
+        self._lessons.append((adjacency, nodes, classes, epochs))
 
     def logits(self, adjacency: Adjacency) -> Tensor:
         """[B, N, C], without dropout."""
-        if self._lessons:
-            self._train()
+        self._catch_up()
         first, second, *biases = self.parameters
         parts = [
             product((hidden.add_(biases[0][piece]) if biases else hidden).relu_(), second[piece])
@@ -69,20 +68,25 @@ class FastGCN:
         logits = adjacency.propagate(joined(parts).view(len(first), adjacency.num_nodes, -1))
         return logits + biases[1] if biases else logits
 
-    def _train(self) -> None:
+    def _catch_up(self) -> None:
+        while self._lessons:
+            self._train(*self._lessons.pop(0))
+
+    def _train(self, adjacency: Adjacency, nodes: Tensor, classes: Tensor, epochs: int) -> None:
         first, second, *biases = self.parameters
-        field = field_of(self._adjacency, self._nodes)
-        layer = self._first_layer(self._adjacency).on(field)
-        episodes, nodes = field.nodes // self._adjacency.num_nodes, field.nodes % self._adjacency.num_nodes
+        field = field_of(adjacency, nodes)
+        layer = self._first_layer(adjacency).on(field, epochs)
+        episodes, field_nodes = field.episodes, field.ids % adjacency.num_nodes
+        weights = self._settings.loss_weights(classes)[:, None]  # [B, 1, L]
         # [B, C, L], since softmax is slow along a short last axis.
-        targets = first.new_zeros(len(first), second.shape[2], self._nodes.shape[1])
-        targets.scatter_(1, self._classes.clamp(min=0)[:, None], 1.0)
-        for weights in self._loss_weights():
+        targets = first.new_zeros(len(nodes), second.shape[2], nodes.shape[1])
+        targets.scatter_(1, classes.clamp(min=0)[:, None], 1.0)
+        for _ in range(epochs):
             hidden = layer.forward(first)  # [R, H]
             if biases:
                 hidden += biases[0][:, 0].index_select(0, episodes)
-            hidden.mul_(self.dropout.next_mask(episodes, nodes)).relu_()
-            pooled = field.pool(hidden).view(*self._nodes.shape, -1).mT  # [B, H, L]
+            hidden.mul_(self.dropout.next_mask(episodes, field_nodes)).relu_()
+            pooled = field.pool(hidden).view(*nodes.shape, -1).mT  # [B, H, L]
             logits = torch.bmm(second.mT, pooled)
             if biases:
                 logits += biases[1].mT
@@ -96,13 +100,6 @@ class FastGCN:
                 summed = torch.zeros_like(biases[0][:, 0]).index_add_(0, episodes, hidden_gradient)
                 gradients += [summed[:, None], logits_gradient.sum(1, keepdim=True)]
             self._adam_step(gradients)
-
-    def _loss_weights(self) -> Iterator[Tensor]:
-        """[B, 1, L] for each epoch that is due; 0 for the labels that came after its lesson."""
-        lessons, self._lessons = self._lessons, []
-        for count, epochs in lessons:
-            weights = self._settings.loss_weights(self._classes[:, :count])[:, None]
-            yield from [torch.constant_pad_nd(weights, (0, self._classes.shape[1] - count))] * epochs
 
     def _first_layer(self, adjacency: Adjacency) -> DenseLayer | SparseLayer:
         if self._layer is None or self._layer.adjacency is not adjacency:

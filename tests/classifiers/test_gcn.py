@@ -104,7 +104,9 @@ class Reference:
 @pytest.mark.parametrize("kind", ["dense", "sparse", "centred"])
 @pytest.mark.parametrize("settings", SETTINGS.values(), ids=SETTINGS)
 @pytest.mark.parametrize("graph_seeds", [[0], [0, 0, 0], [0, 1, 0]], ids=["single", "shared", "differing"])
-def test_outputs_and_updates_equal_autograd(kind, settings, graph_seeds):
+@pytest.mark.parametrize("cutting_cost", [-0.999, 1000], ids=["cut", "uncut"])
+def test_outputs_and_updates_equal_autograd(kind, settings, graph_seeds, cutting_cost, monkeypatch):
+    monkeypatch.setattr("galgym.classifiers.first_layer.CUTTING_COST", cutting_cost)
     features, x = features_of(kind)
     seeds = range(len(graph_seeds))
     gcn, references = started(features, settings, seeds), [Reference(features, x, settings, s) for s in seeds]

@@ -20,6 +20,13 @@ def test_a_seed_fixes_the_episode_whatever_came_before(small_graph, purifier, pl
     np.testing.assert_equal(play(used, seed=np.int64(7)), play(galgym.make(**options), seed=7))
 
 
+def test_reading_the_state_changes_not_a_bit_of_the_classifier(awkward_graph, play):
+    envs = [galgym.make(graph=awkward_graph, state=state) for state in ([], "full")]
+    for env in envs:
+        play(env)
+    np.testing.assert_array_equal(*(env.view.probabilities for env in envs))
+
+
 def test_each_later_episode_is_new_and_is_no_other_seeds_first(small_graph):
     env, problems = galgym.make(graph=small_graph, noise="random:0.5"), []
     for seed in (0, None, None, 1, None, None, 2):
