@@ -9,12 +9,15 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
+from tensorboard.backend.event_processing.event_accumulator import SCALARS, EventAccumulator
 
+from galgym.agents.policy_file import POLICY_FILE
 from galgym.errors import InputError
 from galgym.files import written_whole
 
 SETTINGS_FILE = "settings.json"
 CHECKPOINT_FILE = "checkpoint.safetensors"
+EVENT_FILES = "events.out.tfevents.*"
 LOCK_FILE = ".lock"
 FORMAT_VERSION = 1
 MAY_CHANGE_ON_RESUME = ("episodes", "minutes", "device", "transfer")
@@ -25,6 +28,8 @@ def claimed_run(
     out: str | os.PathLike[str] | None, stem: str, settings: dict[str, Any], resume: bool
 ) -> Iterator[Path]:
     """Yield a run folder that no other run has, with `settings` written to it.
+
+    A run that ended before its first update gives way to the next, whatever its settings.
 
     Args:
         out: The folder; None for the first free `runs/STEM-K`.
@@ -43,9 +48,18 @@ def claimed_run(
         raise InputError(f"another process is training in {folder}") from None
     with lock:
         _check_usable(folder, settings, resume)  # again, now that nobody else can begin here
+        if _never_began(folder):
+            for events in folder.glob(EVENT_FILES):  # they hold the old settings
+                events.unlink()
         with written_whole(folder / SETTINGS_FILE) as draft:
             draft.write_text(json.dumps({"format_version": FORMAT_VERSION} | settings, indent=2) + "\n")
-        yield folder
+        had_policy = (folder / POLICY_FILE).exists()
+        try:
+            yield folder
+        finally:
+            # A warm start saves a policy before the first update, which would pass for progress.
+            if not had_policy and not (folder / CHECKPOINT_FILE).exists():
+                (folder / POLICY_FILE).unlink(missing_ok=True)
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
@@ -62,6 +76,8 @@ def read_settings(folder: Path) -> dict[str, Any]:
 
 
 def _check_usable(folder: Path, settings: dict[str, Any], resume: bool) -> None:
+    if _never_began(folder):
+        return
     if resume and (folder / SETTINGS_FILE).exists():
         stored = read_settings(folder)
         for name, value in json.loads(json.dumps(settings)).items():
@@ -74,6 +90,19 @@ def _check_usable(folder: Path, settings: dict[str, Any], resume: bool) -> None:
     elif folder.exists() and any(not entry.name.startswith(".") for entry in folder.iterdir()):
         advice = "resume it (--resume), or " if (folder / SETTINGS_FILE).exists() else ""
         raise InputError(f"{folder} is not empty, and is never overwritten; {advice}name another folder")
+
+
+def _never_began(folder: Path) -> bool:
+    """Whether the folder has a run's settings, but no checkpoint, no policy and no point on a curve."""
+    if (folder / CHECKPOINT_FILE).exists() or (folder / POLICY_FILE).exists():
+        return False
+    try:
+        if "graph_fingerprints" not in read_settings(folder):  # the user's own file of that name
+            return False
+    except (InputError, OSError):
+        return False
+    events = EventAccumulator(str(folder)).Reload()
+    return not any(point.step for tag in events.Tags()[SCALARS] for point in events.Scalars(tag))
 
 
 def _listed(value: Any) -> list[Any]:

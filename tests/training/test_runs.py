@@ -218,6 +218,44 @@ def test_a_users_folder_or_file_is_left_alone(train, tmp_path, resume):
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("thesis.txt", "years of work")]
 
 
+@pytest.mark.parametrize("resume", [False, True])
+@pytest.mark.parametrize("start", [{}, {"warm_start": "degree=1"}], ids=["cold", "warm"])
+def test_a_run_that_failed_before_its_first_update_gives_way(train, curves, tmp_path, start, resume):
+    def reward(view, previous_f1, f1, done):
+        raise ZeroDivisionError
+
+    with pytest.raises(ZeroDivisionError):
+        train(reward=reward, **start)
+    (tmp_path / "run/notes.txt").write_text("mine")
+    train(resume=resume)
+    train("whole")
+    assert_same_weights(tmp_path / "whole", tmp_path / "run")
+    assert curves()["validation/best"] == curves("whole")["validation/best"]
+    assert json.loads((tmp_path / "run/settings.json").read_text())["reward"] == "sparse"
+    assert len(list(tmp_path.glob("run/events.*"))) == 1
+    assert (tmp_path / "run/notes.txt").read_text() == "mine"
+
+
+@pytest.mark.parametrize("kept", ["checkpoint", "policy", "events"])
+def test_any_trace_of_progress_keeps_a_run_from_being_replaced(train, tmp_path, kept):
+    train()
+    for name in contents(tmp_path / "run"):
+        if not name.startswith((kept, "settings")):
+            (tmp_path / "run" / name).unlink()
+    before = contents(tmp_path / "run")
+    with pytest.raises(InputError, match="never overwritten"):
+        train()
+    assert contents(tmp_path / "run") == before and len(before) == 2
+
+
+@pytest.mark.parametrize("text", ["{}", '{"format_version": 1}'])
+def test_a_users_own_settings_file_is_no_failed_run(train, tmp_path, text):
+    (tmp_path / "settings.json").write_text(text)
+    with pytest.raises(InputError, match="never overwritten"):
+        train(".")
+    assert (tmp_path / "settings.json").read_text() == text
+
+
 def test_a_run_under_way_cannot_be_entered(train):
     def reward(*_):
         return train(reward=reward, resume=True)
