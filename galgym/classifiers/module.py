@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,8 +13,11 @@ from galgym.classifiers.adjacency import Adjacency, WeightedEdges
 from galgym.classifiers.base import ClassifierSettings
 from galgym.classifiers.features import Features
 from galgym.errors import InputError
+from galgym.parts import name_of
 
 ModuleFactory = Callable[[int, int], nn.Module]
+BUILD = "the classifier must be a function f(num_features, num_classes) that returns a new torch module"
+FORWARD = "the classifier's module must have forward(x, edge_index) or forward(x, edge_index, edge_weight)"
 
 
 @contextmanager
@@ -76,31 +80,51 @@ class ModuleClassifier:
 
     def _new_module(self, rng: np.random.Generator) -> nn.Module:
         with self._seeded(rng):
-            module = self._build(self._features.num_features, self._num_classes)
+            if isinstance(self._build, nn.Module):
+                raise InputError(f"{BUILD}, not a module itself")
+            module = _called(self._build, BUILD, self._features.num_features, self._num_classes)
             if not isinstance(module, nn.Module):
                 raise InputError(f"classifier must return a torch module, not {type(module).__name__}")
             module.to(self._features.device)
             if any(map(nn.parameter.is_lazy, module.parameters())):  # their start must follow the seed too
-                module(self._features.tensor, self._features.tensor.new_zeros(2, 0, dtype=torch.long))
+                self._logits_of(module, np.zeros((2, 0), np.int64), np.zeros(0, np.float32))
         return module
 
     def _forward(self, module: nn.Module, graph: WeightedEdges) -> Tensor:
+        return self._logits_of(module, graph.edge_index, graph.matrix.data)
+
+    def _logits_of(self, module: nn.Module, edge_index: np.ndarray, weights: np.ndarray) -> Tensor:
         device = self._features.device
-        inputs = (self._features.tensor, torch.tensor(graph.edge_index, device=device))
+        inputs = (self._features.tensor, torch.tensor(edge_index, device=device))
         # PyG's stock models all take edge_weight, and say whether they use it.
         takes_weights = "edge_weight" in inspect.signature(module.forward).parameters
         if getattr(module, "supports_edge_weight", takes_weights) and takes_weights:
-            logits = module(*inputs, edge_weight=torch.tensor(graph.matrix.data, device=device))
-        elif (graph.matrix.data == 1).all():
-            logits = module(*inputs)
+            logits = _called(module, FORWARD, *inputs, edge_weight=torch.tensor(weights, device=device))
+        elif (weights == 1).all():
+            logits = _called(module, FORWARD, *inputs)
         else:
             raise InputError(
                 f"the graph's edges have weights, which the classifier {type(module).__name__} would ignore; "
                 "give its forward() an edge_weight argument"
             )
         expected = (self._features.num_nodes, self._num_classes)
-        if logits.shape != expected:
-            raise InputError(
-                f"the classifier must return logits of shape {expected}, not {tuple(logits.shape)}"
-            )
+        found = tuple(logits.shape) if isinstance(logits, Tensor) else type(logits).__name__
+        if found != expected:
+            raise InputError(f"the classifier must return logits of shape {expected}, not {found}")
         return logits
+
+
+def _called(function: Callable[..., Any], expected: str, *arguments: Any, **keywords: Any) -> Any:
+    """Call the user's code. A TypeError from within it keeps its traceback."""
+    try:
+        return function(*arguments, **keywords)
+    except TypeError:
+        target = function.forward if isinstance(function, nn.Module) else function
+        signature = inspect.signature(target)
+        try:
+            signature.bind(*arguments, **keywords)
+        except TypeError as mismatch:
+            raise InputError(
+                f"{expected}, but {name_of(function)} takes ({', '.join(signature.parameters)}): {mismatch}"
+            ) from None
+        raise
