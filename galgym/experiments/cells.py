@@ -49,7 +49,7 @@ def played(cell: Cell, seed: int) -> tuple[Row, Episode]:
     entrant, graph = _fresh_entrant(cell.agent, cell.options), _graph(cell.graph, cell.fingerprint)
     if files_key_of(entrant, graph, [cell.agent, cell.options]) != cell.files_key:
         raise InputError(
-            "the graph, the policy or a plug-in is not what it was when the suite began: "
+            "the graph, the policy, a plug-in or galgym is not what it was when the suite began: "
             "its file has changed, or the worker has another copy"
         )
     episode = Episode(graph, entrant.options) if plug_in_hashes(cell.options) else _reused_episode(cell)

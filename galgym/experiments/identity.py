@@ -4,14 +4,12 @@ import dataclasses
 import hashlib
 import inspect
 import json
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
-from galgym import ENV_ID
 from galgym.agents.policy import PolicyAgent
 from galgym.env.state import State
 from galgym.evaluation.entrants import Entrant
@@ -19,8 +17,19 @@ from galgym.graphs import Graph
 from galgym.parts import names_a_file
 
 
+def source_hash(package: Path) -> str:
+    """A hash of the Python files in a folder, whatever its place and their line endings."""
+    files = {file.relative_to(package).as_posix(): file for file in package.rglob("[!.]*.py")}
+    sources = {name: file.read_text(encoding="utf-8") for name, file in files.items()}
+    return hashlib.sha256(json.dumps(sources, sort_keys=True).encode()).hexdigest()
+
+
+# Taken on import, so that it stands for the code that runs. A version number would miss every edit.
+SOURCE = source_hash(Path(__file__).parents[1])
+
+
 def key_of(entrant: Entrant, graph: Graph, given: Any) -> str:
-    """Equal for two spellings of one setting; unequal for other settings, data, weights or plug-ins.
+    """Equal for two spellings of one setting; unequal for other settings, data, weights or code.
 
     Args:
         entrant: An agent that has not played yet, with its options.
@@ -44,8 +53,8 @@ def files_key_of(entrant: Entrant, graph: Graph, given: Any) -> str:
 
 
 def digest(facts: list[Any], given: Any) -> str:
-    """A hash of `facts`, of galgym's version and of the plug-in files that the settings `given` name."""
-    whole = [[version("galgym"), ENV_ID], *facts, plug_in_hashes(given)]
+    """A hash of `facts`, of galgym's source and of the plug-in files that the settings `given` name."""
+    whole = [SOURCE, *facts, plug_in_hashes(given)]
     return _hash(json.dumps(_content(whole, frozenset())).encode())
 
 

@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 
 from galgym import evaluate, train
+from galgym.experiments import identity
 from galgym.experiments.grids import values_of
 from galgym.experiments.records import read_episodes
 from galgym.experiments.store import Store
@@ -104,6 +106,17 @@ def test_other_data_plug_ins_and_weights_are_played_again(galgym, small_graph):
     assert "1 of them new" in galgym(line)
     write_npz(replace(small_graph, labels=small_graph.labels[::-1].copy()), Path("small.npz"))
     assert "3 of them new" in galgym(line)
+
+
+def test_an_edit_to_galgym_is_played_again_and_a_copy_of_it_is_not(galgym, monkeypatch):
+    copy = shutil.copytree(Path(identity.__file__).parents[1], Path("copy"))
+    file = copy / "agents/simple.py"
+    text, line = file.read_text("utf-8"), f"{SMALL} --agents random --seeds 1"
+    galgym(line)
+    for source, new in ((text.replace("\n", "\r\n"), 0), (text + "EDITED = True\n", 1), (text, 0)):
+        file.write_bytes(source.encode())
+        monkeypatch.setattr(identity, "SOURCE", identity.source_hash(copy))
+        assert f"{new} of them new" in galgym(line)
 
 
 def test_weights_that_a_plug_in_loads_are_part_of_its_key(galgym):
