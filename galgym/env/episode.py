@@ -72,15 +72,12 @@ class Episode:
         what = f"{num_episodes} episodes at once on {self.graph.name}"
         check_memory(self.bytes_for(num_episodes), what, remedy, str(self.options.device))
 
-    def reset(self, seeds: Sequence[Seed]) -> None:
-        """Begin the episode that each seed names."""
-        drawn = {seed: self.problems.draw(seed) for seed in dict.fromkeys(seeds)}
-        self.begin([drawn[seed] for seed in seeds])
-
-    def begin(self, problems: Sequence[Problem]) -> None:
-        """Begin one episode on each problem."""
+    def reset(self, seeds: Sequence[Seed], kept: dict[Seed, Problem] | None = None) -> None:
+        """Begin the episode that each seed names. Problems are taken from `kept`, and new ones added to it."""
+        kept = {} if kept is None else kept
+        kept |= {seed: self.problems.draw(seed) for seed in dict.fromkeys(seeds) if seed not in kept}
+        self.current = problems = [kept[seed] for seed in seeds]
         device = self.options.device
-        self.current = list(problems)
         self._validation = torch.from_numpy(np.stack([each.validation for each in problems])).to(device)
         self._test = torch.from_numpy(np.stack([each.test for each in problems])).to(device)
         self._f1 = torch.zeros(len(problems), dtype=torch.float64, device=device)

@@ -19,10 +19,12 @@ class Step:
     Attributes:
         observation: What the network saw.
         average_return: The moving average of the return from this step on this graph.
+        acted: The log-probabilities [B, N] that the picks were drawn from, if autograd has kept their graph.
     """
 
     observation: Observation
     average_return: Tensor
+    acted: Tensor | None = None
 
 
 def new_critic(num_columns: int) -> nn.Module:
@@ -65,7 +67,9 @@ class ActorCritic(nn.Module):
         """The values, log-probabilities and entropies of stored steps, each [steps · B]."""
         chosen, entropies = [], []
         for step, nodes in zip(steps, actions.view(len(steps), -1, 1), strict=True):
-            log_probabilities = self.network(step.observation).log_softmax(1)
+            log_probabilities = step.acted
+            if log_probabilities is None:
+                log_probabilities = self.network(step.observation).log_softmax(1)
             chosen.append(log_probabilities.gather(1, nodes)[:, 0])
             with torch.set_grad_enabled(self._rewards_entropy and torch.is_grad_enabled()):
                 entropies.append(-(log_probabilities.softmax(1) * log_probabilities).sum(1))

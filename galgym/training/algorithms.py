@@ -45,6 +45,7 @@ class WholeEpisodes:
     rollout_buffer: Any
     action_space: Any
     lr_schedule: Any
+    steps_once = True  # the update then sees the weights that acted, and reuses the rollout's forward pass
 
     def __init__(self, policy: ActorCritic, arenas: Sequence[Arena], settings: TrainSettings, **own: Any):
         super().__init__(  # type: ignore[call-arg]
@@ -80,7 +81,10 @@ class WholeEpisodes:
             first = (update * len(self.arenas) + index) * size
             is_shared = self.settings.return_baseline == "leave-one-out"
             numbers = [update] * size if is_shared else range(first, first + size)
-            rollout = arena.explore(self.policy.network, numbers, self._shortlist(arena, update), rng)
+            shortlist = self._shortlist(arena, update)
+            rollout = arena.explore(
+                self.policy.network, numbers, shortlist, rng, with_gradient=self.steps_once
+            )
             self.rollout_buffer.add(self._samples(index, rollout))
             figures[f"return/{arena.name}"] = rollout.rewards.sum(0).mean().item()
         return figures | {"train/return": float(np.mean(list(figures.values())))}
@@ -109,7 +113,9 @@ class WholeEpisodes:
         targets = returns.discounted(rollout.rewards, settings.gamma)
         average = self.average_returns.get(index, targets.mean(1))
         self.average_returns[index] = returns.moved(average, targets)
-        steps = [Step(*pair) for pair in zip(rollout.observations, average, strict=True)]
+        steps = [
+            Step(*parts) for parts in zip(rollout.observations, average, rollout.distributions, strict=True)
+        ]
         values = self.policy.values(steps).view_as(targets)
         match settings.return_baseline:
             case "critic":
@@ -163,6 +169,8 @@ class A2C(WholeEpisodes, stable_baselines3.A2C):
 
 class PPO(WholeEpisodes, stable_baselines3.PPO):
     """Stable-Baselines3's PPO on whole episodes."""
+
+    steps_once = False
 
     def __init__(self, policy: ActorCritic, arenas: Sequence[Arena], settings: TrainSettings):
         super().__init__(policy, arenas, settings, n_epochs=settings.n_epochs, batch_size=settings.batch_size)

@@ -18,6 +18,9 @@ class Rollout(NamedTuple):
     """T steps of B episodes."""
 
     observations: list[Observation]
+    distributions: list[
+        Tensor | None
+    ]  # each step's log-probabilities [B, N], if their gradient was asked for
     actions: Tensor  # [T, B]
     log_probabilities: Tensor  # [T, B]
     rewards: Tensor  # [T, B]
@@ -32,29 +35,35 @@ class Arena:
         self._seed = seed
         # Problems are reused only where a purifier's work would be saved by it.
         is_reusable = episode.options.purifier is not None and episode.options.purify_every == "once"
-        self._pool = problem_pool if is_reusable else None
+        self._pool = problem_pool if is_reusable else 0
         self._kept: dict[Seed, Problem] = {}
 
     @torch.no_grad()
     def explore(
-        self, network: Network, numbers: Sequence[int], shortlist: int, rng: np.random.Generator
+        self,
+        network: Network,
+        numbers: Sequence[int],
+        shortlist: int,
+        rng: np.random.Generator,
+        *,
+        with_gradient: bool = False,
     ) -> Rollout:
         """Sample picks among the `shortlist` best candidates, on the training problems of these numbers."""
         self._begin(Space.TRAINING, numbers)
         draws = torch.from_numpy(rng.random((self.episode.learner.budget, len(numbers), 1)))
-        observations, steps = [], []
+        observations, distributions, steps = [], [], []
         for uniform in draws.to(self.episode.options.device):
             observation = self._observe(network)
-            scores = network(observation)
-            if shortlist < scores.shape[1]:
-                least = scores.topk(shortlist, sorted=False).values.amin(1, keepdim=True)
-                observation = observation._replace(candidates=observation.candidates & (scores >= least))
+            with torch.set_grad_enabled(with_gradient):
+                scores = network(observation)
+                observation = _shortlisted(observation, scores.detach(), shortlist)
+                log_probabilities = scores.where(observation.candidates, MASKED).log_softmax(1)
             observations.append(observation)
-            log_probabilities = scores.where(observation.candidates, MASKED).log_softmax(1)
+            distributions.append(log_probabilities if with_gradient else None)
             nodes = sample(log_probabilities, uniform)
             rewards = self.episode.step(nodes).rewards.float()
             steps.append((nodes, log_probabilities.gather(1, nodes[:, None])[:, 0], rewards))
-        return Rollout(observations, *map(torch.stack, zip(*steps, strict=True)))
+        return Rollout(observations, distributions, *map(torch.stack, zip(*steps, strict=True)))
 
     @torch.no_grad()
     def greedy(
@@ -89,11 +98,14 @@ class Arena:
         )
 
     def _begin(self, space: Space, numbers: Sequence[int]) -> None:
-        if self._pool and space == Space.TRAINING:
-            numbers = [number % self._pool for number in numbers]
-        seeds = [Seed(self._seed, space, number) for number in numbers]
-        problems = self._kept if self._pool else {}
-        for seed in seeds:
-            if seed not in problems:
-                problems[seed] = self.episode.problems.draw(seed)
-        self.episode.begin([problems[seed] for seed in seeds])
+        is_pooled = self._pool and space == Space.TRAINING
+        seeds = [Seed(self._seed, space, number % self._pool if is_pooled else number) for number in numbers]
+        self.episode.reset(seeds, self._kept if self._pool else None)
+
+
+def _shortlisted(observation: Observation, scores: Tensor, count: int) -> Observation:
+    """With only the `count` best candidates left."""
+    if count >= scores.shape[1]:
+        return observation
+    least = scores.topk(count, sorted=False).values.amin(1, keepdim=True)
+    return observation._replace(candidates=observation.candidates & (scores >= least))

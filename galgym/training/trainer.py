@@ -127,8 +127,8 @@ class Trainer:
         episodes = [arena.episode for arena in self.arenas]
         steps_of_nodes = sum(each.learner.budget * each.graph.num_nodes for each in episodes)
         stored_nodes = 0 if settings.algo == "es" else settings.num_envs * steps_of_nodes
-        # The state, and what the backward pass keeps.
-        floats_a_node = num_columns + settings.hidden * settings.layers + 6
+        # The state, its neighbours' sums, and what the backward pass keeps.
+        floats_a_node = 2 * num_columns + settings.hidden * settings.layers + 6
         running = sum(arena.episode.bytes_for(settings.num_envs) for arena in self.arenas + self.transfer)
         needed = 4.0 * stored_nodes * floats_a_node + running
         check_memory(needed, "training, with its rollout buffer,", "lower num_envs or budget", str(device))

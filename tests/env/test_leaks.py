@@ -28,7 +28,7 @@ ARRAYS = (
 def record(graph, options, problem):
     """On a fixed problem: what an agent sees and picks, the rewards, the scores, the revealed nodes."""
     episode = Episode(graph, options)
-    episode.begin([problem])
+    episode.reset([problem.start.seed], {problem.start.seed: problem})
     view, seen, outcomes = episode.learner.views()[0], [], []
     while True:
         state = episode.state()[0].numpy()
