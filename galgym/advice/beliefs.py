@@ -12,7 +12,6 @@ from galgym.errors import check_count
 from galgym.graphs import Graph
 from galgym.graphs.sizes import SMALLER
 from galgym.memory import check_memory
-from galgym.view import View
 
 DEFAULT_PURIFIER = "contrast"
 
@@ -49,9 +48,3 @@ def start_learner(
     )
     learner.reset([start])
     return learner
-
-
-def class_probabilities(view: View) -> np.ndarray:
-    """[N, C]: the purifier's own prediction where it makes one, and otherwise the GCN's."""
-    own = view.memory.get("probabilities")
-    return view.probabilities if own is None else own

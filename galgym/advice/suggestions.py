@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from galgym.advice.beliefs import class_probabilities, options_with, start_learner
-from galgym.advice.spread import Spread
+from galgym.advice.beliefs import options_with, start_learner
 from galgym.agents.base import Agent, checked_pick
 from galgym.agents.loading import load_agent
+from galgym.agents.prediction import class_probabilities
 from galgym.agents.registry import AGENTS
 from galgym.env.options import EnvOptions
 from galgym.errors import InputError, check_count
@@ -20,7 +20,6 @@ from galgym.graphs.tables.table import Reader
 from galgym.parts import name_of
 
 DEFAULT_AGENT = "spread"
-NAMED_AGENTS = {DEFAULT_AGENT: Spread, **AGENTS}
 
 
 def suggest(
@@ -40,7 +39,7 @@ def suggest(
         graph: Any source that `load_graph` takes.
         labels: The labels known so far, as `load_graph` takes them. There may be none.
         count: How many nodes; fewer come back only if fewer are left.
-        agent: "spread", or any agent that `evaluate` takes.
+        agent: Any agent that `evaluate` takes.
         purifier: Any that the env takes, or "none". By default the agent's own, or else "contrast".
         exclude: Nodes that cannot be labelled: a file, a DataFrame or a collection of ids.
         seed: The same inputs and seed give the same nodes.
@@ -90,7 +89,7 @@ def predict(
 
 def agent_and_options(spec: Any, purifier: Any) -> tuple[Agent, EnvOptions]:
     """The agent that `spec` names, and the options that it works under."""
-    agent = load_agent(spec, NAMED_AGENTS)
+    agent = load_agent(spec, AGENTS)
     if getattr(agent, "uses_validation", False):
         raise InputError(f"the agent {name_of(spec)} needs a validation set, which suggest does not have")
     declared = dict(getattr(agent, "env_options", {}))

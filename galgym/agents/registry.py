@@ -13,6 +13,7 @@ from galgym.agents.graphpart import GraphPart
 from galgym.agents.lscale import LSCALE
 from galgym.agents.pretrained import pretrained
 from galgym.agents.simple import DegreeAgent, EntropyAgent, PageRankAgent, RandomAgent
+from galgym.agents.spread import Spread
 
 AGENTS: dict[str, Callable[..., Agent]] = {
     "random": RandomAgent,
@@ -27,6 +28,7 @@ AGENTS: dict[str, Callable[..., Agent]] = {
     "alg": ALG,
     "lscale": LSCALE,
     "graphpart": GraphPart,
+    "spread": Spread,
     "galclean": GALCleanAgent,
     "galclean+": GALCleanPlusAgent,
     "pretrained": pretrained,

@@ -16,7 +16,7 @@ class SuggestFlags(OwnGraph):
         count: How many nodes.
         exclude: A list of nodes that cannot be labelled.
         predictions: Also write every node's predicted class and confidence to this file.
-        agent: spread, or any agent that `galgym eval` takes.
+        agent: Any agent that `galgym eval` takes.
     """
 
     count: int = 10

@@ -6,7 +6,7 @@ from sklearn.metrics import roc_auc_score
 
 import galgym
 from galgym import Graph, InputError
-from galgym.advice.suggestions import NAMED_AGENTS
+from galgym.agents.registry import AGENTS
 from galgym.graphs import block_model
 from galgym.noise import NOISES
 
@@ -31,7 +31,19 @@ def test_a_batch_spreads_over_the_groups_that_have_no_label(islands, purifier):
     assert sorted(node // 20 for node in [*first, *second]) == list(range(6))
 
 
-@pytest.mark.parametrize("agent", NAMED_AGENTS)
+@pytest.mark.parametrize("purifier", ["contrast", "none"])
+def test_spread_is_evaluated_by_name_and_finds_every_group(islands, purifier):
+    revealed = []
+
+    def reward(view, previous_f1, f1, done):
+        revealed[:] = view.labels[view.labels >= 0]
+        return 0
+
+    galgym.evaluate("spread", islands, 1, budget=6, purifier=purifier, reward=reward)
+    assert sorted(revealed) == list(range(6))
+
+
+@pytest.mark.parametrize("agent", AGENTS)
 def test_every_agent_picks_new_distinct_nodes(agent, small_graph):
     purifier = None if agent in ("spread", "galclean", "galclean+", "pretrained") else "none"
     for known in (1, 12):

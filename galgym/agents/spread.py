@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from galgym.advice.beliefs import class_probabilities
 from galgym.agents.heuristic import Planner
+from galgym.agents.prediction import class_probabilities
 from galgym.agents.smoothing import smoothed_features
 from galgym.clustering import nearest
 from galgym.purifiers.neighbours import unit_rows
