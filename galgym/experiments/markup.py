@@ -21,6 +21,7 @@ _LATEX = {character: f"\\{character}" for character in "&%$#_{}"} | {
     "*": "{*}",
     "±": r"$\pm$",
     "−": "$-$",
+    "×": r"$\times$",
     "†": r"$^\dagger$",
     "§": r"$^\S$",
     "‡": r"$^\ddagger$",

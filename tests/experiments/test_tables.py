@@ -81,3 +81,8 @@ def test_names_stay_text_in_csv_and_come_back_as_they_were(made_up, tmp_path):
     with file.open(newline="") as lines:
         assert not any(row["agent"][0] in "=+-@" for row in csv.DictReader(lines))
     assert list(read_episodes(file).agent) == names and set(read_episodes(file).test_micro_f1) == {-0.5}
+
+
+def test_latex_sets_galgyms_own_symbols_without_text_symbol_fonts():
+    table = Table(["a"], [[Field("2 × 3 −1 ± 2†")]])
+    assert r"2 $\times$ 3 $-$1 $\pm$ 2$^\dagger$" in table.latex()
