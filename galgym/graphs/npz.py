@@ -69,6 +69,7 @@ def _plain_arrays(path: Path) -> tuple[dict[str, np.ndarray], list[str]]:
     """The members that hold numbers or text, and the names of the others."""
     arrays = {}
     with path.open("rb") as file, np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
+        assert archive.zip is not None
         check_reading(path, 2 * sum(member.file_size for member in archive.zip.infolist()))
         for key in archive:
             with suppress(ValueError):  # how NumPy refuses a pickled member
