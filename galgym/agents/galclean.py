@@ -4,8 +4,10 @@ from dataclasses import asdict, dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+import torch
 
 from galgym.agents.heuristic import Planner
+from galgym.classifiers.features import Features
 from galgym.clustering import kmeans, nearest
 from galgym.env.columns.scaling import percentile
 from galgym.errors import InputError, check_count
@@ -92,7 +94,5 @@ def poorly_represented(embeddings: np.ndarray, picked: np.ndarray, h: float) -> 
 
 def cleanliness(view: View) -> np.ndarray:
     """[N]: the sum of each node's feature cosines to its neighbours, whatever their weights."""
-    from sklearn.preprocessing import normalize
-
-    rows = view.from_features(normalize)
-    return (view.adjacency.sign() @ rows * rows).sum(axis=1)
+    features = view.from_features(Features, torch.device("cpu"))
+    return features.neighbour_cosine_sums(view.adjacency.sign())

@@ -73,7 +73,7 @@ class Episode:
         check_memory(self.bytes_for(num_episodes), what, remedy, str(self.options.device))
 
     def reset(self, seeds: Sequence[Seed], kept: dict[Seed, Problem] | None = None) -> None:
-        """Begin the episode that each seed names. Problems are taken from `kept`, and new ones added to it."""
+        """Begin the episode that each seed names. Problems come from `kept`, where new ones are added."""
         kept = {} if kept is None else kept
         kept |= {seed: self.problems.draw(seed) for seed in dict.fromkeys(seeds) if seed not in kept}
         self.current = problems = [kept[seed] for seed in seeds]

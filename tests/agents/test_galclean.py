@@ -13,7 +13,9 @@ from galgym.purifiers.galclean import GALCleanPlus
 
 def view_of(features, adjacency, **others):
     return SimpleNamespace(
-        adjacency=csr_array(adjacency), from_features=lambda derive: derive(features), **others
+        adjacency=csr_array(adjacency),
+        from_features=lambda derive, *arguments: derive(features, *arguments),
+        **others,
     )
 
 
@@ -23,7 +25,7 @@ def test_cleanliness_sums_cosines_over_neighbours(stored):
     features, weights = rng.normal(size=(12, 4)), rng.random((12, 12)) * (rng.random((12, 12)) < 0.3)
     features[0] = 0
     expected = (cosine_similarity(features) * (weights > 0)).sum(axis=1)
-    np.testing.assert_allclose(cleanliness(view_of(stored(features), weights)), expected, atol=1e-9)
+    np.testing.assert_allclose(cleanliness(view_of(stored(features), weights)), expected, atol=1e-5)
 
 
 @pytest.mark.parametrize(("h", "removed"), [(0, []), (2, [0, 1, 18, 19]), (99, [*range(5), *range(15, 20)])])

@@ -7,7 +7,7 @@ from torch.nn.functional import normalize
 import galgym
 from galgym.classifiers.sparse import SparseMatrix
 from galgym.graphs import Graph
-from galgym.purifiers.galclean import GALClean, GALCleanPlus
+from galgym.purifiers.galclean import GALClean, GALCleanPlus, blocks
 from galgym.purifiers.galclean.contrastive import contrastive_loss
 from galgym.purifiers.galclean.edge_predictor import EdgePredictor, pseudo_labelled_edges
 
@@ -25,7 +25,10 @@ def label_next(env):
 
 
 @pytest.mark.parametrize("tau", [0.05, 0.5, 2.0])
-def test_the_loss_and_its_gradient_match_the_dense_formula(tau):
+@pytest.mark.parametrize("whole_up_to", [30, 29])
+def test_the_loss_and_its_gradient_match_the_dense_formula(tau, whole_up_to, monkeypatch):
+    monkeypatch.setattr(blocks, "WHOLE_UP_TO", whole_up_to)
+    monkeypatch.setattr(blocks, "BLOCK", 8)
     rng = np.random.default_rng(0)
     upper = np.triu(rng.random((30, 30)) * (rng.random((30, 30)) < 0.3), 1).astype(np.float32)
     upper[0] = 0  # an isolated node
@@ -41,6 +44,19 @@ def test_the_loss_and_its_gradient_match_the_dense_formula(tau):
     expected = -(dense.sum(1) / (dense.sum(1) + 1) * ratio.log()).sum() / 30
     torch.testing.assert_close(loss, expected)
     torch.testing.assert_close(*(torch.autograd.grad(each, rows)[0] for each in (loss, expected)))
+
+
+def test_blocks_of_nodes_give_the_whole_graphs_weights(small_graph, monkeypatch):
+    def weights():
+        env = galgym.make(graph=small_graph, protocol="galclean", purifier="galclean:epochs=2")
+        env.reset(seed=0)
+        return env.view.edge_weight
+
+    whole = weights()
+    monkeypatch.setattr(blocks, "WHOLE_UP_TO", 0)
+    monkeypatch.setattr(blocks, "BLOCK", 64)
+    assert whole.std() > 0.01
+    np.testing.assert_allclose(weights(), whole, atol=1e-3)
 
 
 def test_only_clean_edges_need_confidence():

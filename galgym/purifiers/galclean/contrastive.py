@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 
 from galgym.classifiers.sparse import SparseMatrix
+from galgym.purifiers.galclean.blocks import blockwise
 
 
 def edge_products(graph: SparseMatrix, rows: Tensor) -> Tensor:
@@ -34,7 +35,8 @@ def contrastive_loss(embeddings: Tensor, graph: SparseMatrix, negatives: Tensor,
     """
     degree = _row_sums(graph)
     near = _NeighbourAffinity.apply(embeddings, graph, tau)
-    far = (embeddings[negatives] / tau @ embeddings.T).exp().sum(0)
+    repelling = embeddings[negatives] / tau
+    far = blockwise(lambda block: (repelling @ block.T).exp().sum(0), embeddings)
     return (degree / (degree + 1) * (far.log() - (near + 1e-20).log())).mean()
 
 

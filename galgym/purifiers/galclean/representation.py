@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy, normalize
 
 from galgym.classifiers.sparse import SparseMatrix
+from galgym.purifiers.galclean.blocks import blockwise
 from galgym.purifiers.galclean.contrastive import contrastive_loss
 from galgym.purifiers.galclean.layers import linear
 from galgym.purifiers.reduction import reduced_features
@@ -77,7 +78,9 @@ class Representation:
         # so each epoch reads another window of one draw.
         noise = torch.from_numpy(rng.standard_normal((2 * count, width), np.float32)) * INPUT_NOISE
         for start in rng.integers(count, size=epochs):
-            embeddings, logits = self._forward(self.inputs + noise[start : start + count])
+            window = noise[start : start + count]
+            encoded = blockwise(lambda rows, jitter: self.encoder(rows + jitter), self.inputs, window)
+            embeddings, logits = self._heads(encoded)
             negatives = torch.from_numpy(rng.integers(count, size=NEGATIVES))
             loss = _class_loss(logits, labels) + alpha * contrastive_loss(embeddings, graph, negatives, tau)
             if pseudo_labels is not None:
@@ -89,12 +92,12 @@ class Representation:
     @torch.no_grad()
     def predict(self) -> tuple[Tensor, Tensor]:
         """Embeddings of unit length [N, 16], and class probabilities [N, C]."""
-        embeddings, logits = self._forward(self.inputs)
+        embeddings, logits = self._heads(blockwise(self.encoder, self.inputs))
         return embeddings, logits.softmax(0).T.contiguous()
 
-    def _forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
+    def _heads(self, encoded: Tensor) -> tuple[Tensor, Tensor]:
         """Embeddings, and logits as [C, N]: a softmax along a short last axis is slow."""
-        embeddings = normalize(self.encoder(inputs))
+        embeddings = normalize(encoded)
         weight, bias = self.classifier.weight, self.classifier.bias
         return embeddings, torch.addmm(bias[:, None], LOGIT_SCALE * weight, embeddings.T)
 
