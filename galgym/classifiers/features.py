@@ -12,6 +12,7 @@ from torch import Tensor
 from galgym.classifiers.adjacency import frozen
 from galgym.classifiers.dense import product
 from galgym.classifiers.sparse import SparseMatrix
+from galgym.memory import check_memory
 
 
 class Features:
@@ -117,8 +118,14 @@ class Features:
         return torch.arange(np.diff(self.stored.indptr).max(), device=self.device)
 
     def _densified(self) -> np.ndarray:
+        if self.is_sparse:
+            check_memory(
+                4.0 * self.num_nodes * self.num_features,
+                f"{self.num_nodes} × {self.num_features} sparse features as a dense matrix",
+                "use fewer features, or the built-in classifier and view.feature_matrix",
+            )
         dense = self.stored.toarray() if self.is_sparse else self.stored.view()
-        return dense if self.mean is None else dense - self.mean
+        return dense if self.mean is None else np.subtract(dense, self.mean, out=dense)
 
     @cached_property
     def _sparse(self) -> SparseMatrix:

@@ -1,6 +1,6 @@
 """The GCN's first layer, ÂXW, where nearly all its work is: on every node, or on a field for training."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cached_property
 
@@ -14,7 +14,8 @@ from galgym.classifiers.fields import Field, Neighbourhood, WholeGraph
 from galgym.classifiers.sparse import SparseMatrix
 
 BLOCK_NODES = 8192  # so that a large graph's hidden layer is used while it is still in a CPU's cache
-EPOCHS_WORTH_TRANSPOSING = 3
+EPOCHS_WORTH_KEEPING = 3
+MOST_KEPT = 2**24  # numbers
 CUTTING_COST = 3  # of cutting rows out of sparse features, in epochs on those rows
 
 
@@ -41,33 +42,44 @@ class DenseLayer:
     def on(self, field: Field, epochs: int) -> "DenseRows":
         """The layer on a field alone, arranged for so many epochs."""
         if isinstance(field, WholeGraph):
-            return DenseRows([self._smoothed], transpose=False)
-        rows = (field.ids % len(self._rows)).split_with_sizes(field.sizes)
-        inputs = [self._rows.index_select(0, each) for each in rows]
-        return DenseRows(inputs, transpose=epochs >= EPOCHS_WORTH_TRANSPOSING)
+            return DenseRows(lambda: [self._smoothed], [len(field.ids)])
+        parts = (field.ids % len(self._rows)).split_with_sizes(field.sizes)
+
+        def gathered() -> Iterator[Tensor]:
+            return (self._rows.index_select(0, ids) for ids in parts)
+
+        if epochs < EPOCHS_WORTH_KEEPING or len(field.ids) * self._rows.shape[1] > MOST_KEPT:
+            return DenseRows(gathered, field.sizes)
+        return KeptRows([*gathered()], field.sizes)
 
 
 class DenseRows:
-    """Some rows of a `DenseLayer`: one tensor [..., rows, D] for each piece of the batch."""
+    """Some rows of a `DenseLayer`. `inputs()` gives [..., rows, D] for each piece of the batch."""
 
-    def __init__(self, inputs: Sequence[Tensor], *, transpose: bool):
-        self._inputs = inputs
-        self._transposed = [each.mT.contiguous() for each in inputs] if transpose else None
-        self._sizes = [each.shape[:-1].numel() for each in inputs]
+    def __init__(self, inputs: Callable[[], Iterable[Tensor]], sizes: list[int]):
+        self._inputs, self._sizes = inputs, sizes
 
     def forward(self, weight: Tensor) -> Tensor:
         """[R, H]."""
-        pairs = zip(self._inputs, pieces(weight), strict=True)
+        pairs = zip(self._inputs(), pieces(weight), strict=True)
         return joined([product(rows, weight[piece]) for rows, piece in pairs]).flatten(0, -2)
 
     def backward(self, gradient: Tensor) -> Tensor:
         """The weight's gradient, B·D·H values, from the output's."""
-        parts = gradient.split_with_sizes(self._sizes)
-        if self._transposed:
-            return joined([*map(product, self._transposed, parts)])
+        pairs = zip(gradient.split_with_sizes(self._sizes), self._inputs(), strict=True)
         # This way round, only the small operands are copied.
-        pairs = zip(parts, self._inputs, strict=True)
         return torch.cat([product(part.view(*rows.shape[:-1], -1).mT, rows).mT for part, rows in pairs])
+
+
+class KeptRows(DenseRows):
+    """`DenseRows` for many epochs: kept, and transposed too, which makes the gradient a third quicker."""
+
+    def __init__(self, inputs: list[Tensor], sizes: list[int]):
+        super().__init__(lambda: inputs, sizes)
+        self._transposed = [rows.mT.contiguous() for rows in inputs]
+
+    def backward(self, gradient: Tensor) -> Tensor:
+        return joined([*map(product, self._transposed, gradient.split_with_sizes(self._sizes))])
 
 
 class SparseLayer:

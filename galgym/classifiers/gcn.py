@@ -103,6 +103,7 @@ class FastGCN:
 
     def _first_layer(self, adjacency: Adjacency) -> DenseLayer | SparseLayer:
         if self._layer is None or self._layer.adjacency is not adjacency:
+            self._layer = None  # first, so that two are never held at once
             self._layer = (SparseLayer if self._features.is_sparse else DenseLayer)(self._features, adjacency)
         return self._layer
 

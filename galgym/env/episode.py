@@ -18,6 +18,7 @@ from galgym.env.seeds import Seed, Stream
 from galgym.errors import InputError
 from galgym.graphs import load_graph
 from galgym.memory import check_memory
+from galgym.noise.base import AddedEdges
 
 
 class Outcome(NamedTuple):
@@ -48,6 +49,7 @@ class Episode:
         self._scorer = None if scorer is None else FastGCN(features, graph.num_classes, scorer)
         self._labels = torch.tensor(graph.labels, device=options.device)
         self._warned = False
+        self.check_fits(1)
 
     @property
     def done(self) -> bool:
@@ -55,21 +57,26 @@ class Episode:
         return self.learner.budget_left == 0
 
     def bytes_for(self, num_episodes: int) -> float:
-        """An estimate of the memory that a batch takes while it runs."""
-        graph, features, hidden = self.graph, self.learner.features, self.options.protocol.classifier.hidden
-        own_graph = self.options.noise is not None or self.options.purifier is not None
-        floats = graph.num_nodes * (3 * len(self.options.state.names) + 6 * graph.num_classes + 2 * hidden)
-        floats += 5 * graph.num_features * hidden + graph.num_edges * (60 if own_graph else 20)
+        """An estimate of the memory that a batch takes while it runs, fitted to measured peaks."""
+        graph, options, features = self.graph, self.options, self.learner.features
+        nodes, hidden = graph.num_nodes, options.protocol.classifier.hidden
+        own_graph = options.noise is not None or options.purifier is not None
+        edges = graph.num_edges * (1 + options.noise.rate if isinstance(options.noise, AddedEdges) else 1)
+        each = nodes * (3 * len(options.state.names) + 6 * graph.num_classes + 4 * hidden)
+        each += 5 * graph.num_features * hidden + edges * (60 if own_graph else 20)
+        shared = 700 * (nodes + graph.num_features)  # for the reductions of purifiers, agents and columns
         if features.is_sparse:
-            floats += 8 * features.stored.nnz
-        elif own_graph:
-            floats += graph.num_nodes * graph.num_features
-        return 4.0 * floats * num_episodes
+            each += 8 * features.stored.nnz
+        else:
+            each += own_graph * features.stored.size
+            shared += 2 * features.stored.size
+        return 4.0 * (shared + each * num_episodes)
 
     def check_fits(self, num_episodes: int) -> None:
         """Refuse a batch that the device cannot hold."""
-        remedy = "lower num_envs" if num_episodes > 1 else "use a smaller graph, or fewer features"
-        what = f"{num_episodes} episodes at once on {self.graph.name}"
+        what, remedy = f"{num_episodes} episodes at once on {self.graph.name}", "lower num_envs"
+        if num_episodes == 1:
+            what, remedy = f"an episode on {self.graph.name}", "use a smaller graph, or less noise"
         check_memory(self.bytes_for(num_episodes), what, remedy, str(self.options.device))
 
     def reset(self, seeds: Sequence[Seed], kept: dict[Seed, Problem] | None = None) -> None:

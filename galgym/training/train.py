@@ -31,7 +31,7 @@ def train(
     Args:
         graphs: The training graphs: any sources that `load_graph` takes.
         transfer: Graphs whose score is logged along the way. It decides nothing.
-        out: The run folder, which must be new or empty; by default the first free `runs/ALGO-K`.
+        out: The run folder, new or empty unless resumed; by default the first free `runs/ALGO-K`.
         resume: Carry on the run in `out`, under the same settings; `episodes` may grow.
         network: "gcn", "sage", "gat", "mlp", or `f(num_columns) -> nn.Module` from
             `(state, edge_index, edge_weight)` to node embeddings.

@@ -64,6 +64,13 @@ def test_an_impossible_batch_is_refused(small_graph, num_envs, message):
         galgym.make_vec(num_envs=num_envs, graph=small_graph)
 
 
+def test_an_episode_too_large_by_itself_is_refused_by_every_face(small_graph, monkeypatch):
+    monkeypatch.setattr("galgym.memory._free_bytes", lambda device: 10**5)
+    for start in (lambda: galgym.make(graph=small_graph), lambda: galgym.evaluate("random", small_graph)):
+        with pytest.raises(InputError, match=r"an episode on .* GB.*smaller graph"):
+            start()
+
+
 @pytest.mark.skipif(torch.cuda.is_available(), reason="there is a GPU")
 def test_an_absent_gpu_is_refused(small_graph):
     with pytest.raises(InputError, match="'cuda' is not available"):

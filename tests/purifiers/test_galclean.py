@@ -48,7 +48,7 @@ def test_the_loss_and_its_gradient_match_the_dense_formula(tau, whole_up_to, mon
 
 def test_blocks_of_nodes_give_the_whole_graphs_weights(small_graph, monkeypatch):
     def weights():
-        env = galgym.make(graph=small_graph, protocol="galclean", purifier="galclean:epochs=2")
+        env = galgym.make(graph=small_graph, protocol="galclean", purifier="galclean:epochs=2,kappa=0")
         env.reset(seed=0)
         return env.view.edge_weight
 

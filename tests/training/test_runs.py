@@ -38,13 +38,13 @@ def contents(folder):
 @pytest.fixture
 def played(monkeypatch):
     """The graph and seed of every episode that begins."""
-    episodes, begin = [], Episode.begin
+    episodes, reset = [], Episode.reset
 
-    def recorded(self, problems):
-        episodes.extend((self.graph.name, problem.start.seed) for problem in problems)
-        begin(self, problems)
+    def recorded(self, seeds, kept=None):
+        reset(self, seeds, kept)
+        episodes.extend((self.graph.name, problem.start.seed) for problem in self.current)
 
-    monkeypatch.setattr(Episode, "begin", recorded)
+    monkeypatch.setattr(Episode, "reset", recorded)
     return episodes
 
 
