@@ -2,14 +2,7 @@
 
 python eval/advice.py rounds GRAPH... [--agents spread random] [--seeds 0 1 2]
 python eval/advice.py edges cora [--rate 0.5]
-python eval/advice.py speed
 """
-
-import subprocess
-import sys
-import time
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -19,7 +12,7 @@ from tyro.conf import Positional
 
 import galgym
 from galgym.evaluation.statistics import half_interval
-from galgym.graphs import Graph, block_model
+from galgym.graphs import Graph
 from galgym.graphs.structural import build_graph
 from galgym.noise import NOISES
 
@@ -100,26 +93,5 @@ def edges(
     print(table.agg(["mean", "min", half_interval]).round(3), f"true share {rate / (1 + rate):.3f}", sep="\n")
 
 
-def speed(nodes: int = 20_000, num_edges: int = 170_000, features: int = 128) -> None:
-    """The wall-clock time of each command on CSV files with 70 labels, start-up included."""
-    graph = block_model(nodes, 10, seed=0, mean_degree=2.03 * num_edges / nodes, num_features=features)
-    tables = {
-        "edges": pd.DataFrame(graph.edges.T, columns=["source", "target"]),
-        "features": pd.DataFrame(graph.features).add_prefix("f").reset_index(names="node"),
-        "labels": pd.DataFrame({"node": range(70), "label": graph.labels[:70]}),
-    }
-    print(graph)
-    with TemporaryDirectory() as folder:
-        flags = ["--out", "out.csv"]
-        for role, table in tables.items():
-            table.to_csv(Path(folder, f"{role}.csv"), index=False)
-            flags += [f"--{role}", f"{role}.csv"]
-        for command in (["suggest"], ["suggest", "--predictions", "predictions.csv"], ["clean"]):
-            start = time.perf_counter()
-            program = Path(sys.executable).with_name("galgym")
-            subprocess.run([program, *command, *flags], cwd=folder, check=True, stdout=subprocess.DEVNULL)
-            print(f"galgym {' '.join(command[:2])}: {time.perf_counter() - start:.1f} s")
-
-
 if __name__ == "__main__":
-    tyro.extras.subcommand_cli_from_dict({"rounds": rounds, "edges": edges, "speed": speed})
+    tyro.extras.subcommand_cli_from_dict({"rounds": rounds, "edges": edges})

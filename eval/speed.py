@@ -1,45 +1,130 @@
-"""Time galgym beside a plain PyG loop: `python eval/speed.py [GROUP ...] [--only TEXT] [--save]`.
+"""Measure galgym's speed and memory: `python eval/speed.py [GROUP ...] [--only TEXT] [--save]`.
 
-Run it on an otherwise idle machine. `--save` rewrites the groups' tables in docs/performance.md.
+Run it on Linux, on an otherwise idle machine. `--save` rewrites the groups' tables in docs/performance.md.
 """
 
 import argparse
 import multiprocessing
 import os
 import re
-import resource
 import statistics
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from unittest.mock import patch
 
 import numpy as np
 import plain_pyg
+import speed_cases
 import torch
-from speed_cases import GROUPS, Case, Work, graph_of
+from speed_cases import Case
+from speed_work import Generated, Work, graph_of
 
 import galgym
+from galgym.classifiers.dense import product
+from galgym.evaluation.statistics import half_interval
 
-PAGE = Path(__file__).resolve().parents[1] / "docs" / "performance.md"
-LEAST_SECONDS = 2.5
+ROOT = Path(__file__).resolve().parents[1]
+PAGE = ROOT / "docs" / "performance.md"
+GPA_POLICY = ROOT / "gpa-policies" / "pretrain_reddit1+2.pkl"
+LEAST_SECONDS = 4
 # glibc hands the plain loop's large temporaries back to the system, and faults them in again; not so:
 TUNED_MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(2**31), "MALLOC_MMAP_THRESHOLD_": str(2**25)}
 Result = TypeVar("Result")
+Row = dict[str, Any]
 
 
-def seconds_an_episode(work: Work) -> float:
-    """The median over repeats that fill a few seconds. Work that is quicker than that gets a warm-up."""
+def once(work: Work) -> float:
+    """Seconds an episode."""
+    start = time.perf_counter()
+    episodes = work()
+    return (time.perf_counter() - start) / episodes
+
+
+def repeated(work: Work) -> float:
+    """The median of `once` over repeats that fill a few seconds, less the first if there are others."""
     seconds, start = [], time.perf_counter()
     while not seconds or time.perf_counter() - start < LEAST_SECONDS:
-        began = time.perf_counter()
-        episodes = work()
-        seconds.append((time.perf_counter() - began) / episodes)
+        seconds.append(once(work))
     return statistics.median(seconds[1:] or seconds)
+
+
+def gigabytes(field: str) -> str:
+    """This process's VmRSS or VmHWM. getrusage's peak would include that of its parent."""
+    kibibytes = Path("/proc/self/status").read_text().split(f"{field}:")[1].split()[0]
+    return f"{int(kibibytes) * 1024 / 1e9:.2f}"
+
+
+def timed(work: Work, case: Case) -> Row:
+    return {"seconds": repeated(work)}
+
+
+def timed_with_peak(work: Work, case: Case) -> Row:
+    return timed(work, case) | {"peak GB": gigabytes("VmHWM")}
+
+
+def timed_with_rate(work: Work, case: Case) -> Row:
+    """With the predictions' products alone as a share of the rate of one large product."""
+    row, env = timed_with_peak(work, case), galgym.make(graph=case.graphs[0])
+    if env.episode.learner.features.is_sparse or case.prepare is speed_cases.evaluation:
+        return row | {"of peak FLOP/s": ""}
+    square, graph = torch.rand(2048, 2048), env.graph
+    rate = 2 * 2048**3 / repeated(lambda: int(product(square, square)[0, 0] > 0))
+    flop = (env.budget + 1) * 2 * graph.num_nodes * 64 * (graph.num_features + graph.num_classes)
+    return row | {"of peak FLOP/s": f"{flop / row['seconds'] / rate:.0%} of {rate / 1e9:.0f} G"}
+
+
+def first_and_later(work: Work, case: Case) -> Row:
+    return {"first": once(work), "later": repeated(work), "peak GB": gigabytes("VmHWM")}
+
+
+def memory_over_time(work: Work, case: Case) -> Row:
+    row, played = {}, 0
+    for episodes in (200, 1000, 2000):
+        while played < episodes:
+            played += work()
+        row[f"GB after {episodes}"] = gigabytes("VmRSS")
+    return row
+
+
+def trained_and_scored(work: Any, case: Case) -> Row:
+    """One whole run, and its policy's test micro-F1 less that of GPA's, where that file is."""
+    seconds = once(work)
+    row = {"seconds": seconds, "minutes a run": seconds * case.options["episodes"] / 60}
+    row["peak GB"] = gigabytes("VmHWM")
+    if GPA_POLICY.exists():
+        graphs = [f"reddit{number}-sim" for number in (3, 4, 5)]
+        ours, theirs = (galgym.evaluate(agent, graphs, 30) for agent in (work.agent, GPA_POLICY))
+        gains = 100 * (ours.test_micro_f1 - theirs.test_micro_f1).groupby(ours.seed).mean()
+        row["F1 over GPA's"] = f"{gains.mean():+.1f} ± {half_interval(gains):.1f}"
+    return row
+
+
+class Group(NamedTuple):
+    """A table: its cases, what is measured of each, and whether the plain loop stands beside them."""
+
+    cases: Callable[[], Iterator[Case]]
+    measure: Callable[[Any, Case], Row]
+    compared: bool = False
+    device: str = "cpu"
+
+
+GROUPS = {
+    "interfaces": Group(speed_cases.interfaces, timed_with_rate, compared=True),
+    "options": Group(speed_cases.env_options, timed, compared=True),
+    "graphs": Group(speed_cases.noisy_graphs, timed_with_peak, compared=True),
+    "algorithms": Group(speed_cases.algorithms, trained_and_scored, compared=True),
+    "training": Group(speed_cases.other_training, timed_with_peak, compared=True),
+    "agents": Group(speed_cases.agents, timed),
+    "commands": Group(speed_cases.commands, timed),
+    "sizes": Group(speed_cases.sizes, first_and_later),
+    "memory": Group(speed_cases.long_runs, memory_over_time),
+    "gpu": Group(speed_cases.gpu, timed, compared=True, device="cuda"),
+}
 
 
 def alone(function: Callable[..., Result], *arguments: Any, **variables: str) -> Result:
@@ -52,64 +137,51 @@ def alone(function: Callable[..., Result], *arguments: Any, **variables: str) ->
 
 
 @cache
-def plain_seconds(source: str | int, noise: str | None, device: str) -> tuple[float, float]:
+def plain_seconds(source: str | Generated, noise: str | None, device: str) -> tuple[float, float]:
     """The plain loop's time as a script of its own: as it comes, and with malloc tuned for it."""
     return alone(time_plain, source, noise, device), alone(time_plain, source, noise, device, **TUNED_MALLOC)
 
 
-def time_plain(source: str | int, noise: str | None, device: str) -> float:
+def time_plain(source: str | Generated, noise: str | None, device: str) -> float:
     """The plain loop's time on the graph as the env observes it."""
     env = galgym.make(graph=graph_of(source), noise=noise)
     env.reset(seed=0)
     data = env.graph.to_pyg()
     data.edge_index = torch.tensor(env.view.edge_index)
     plain_pyg.play(data.to(device), budget=2, final_epochs=0)
-    return seconds_an_episode(lambda: int(plain_pyg.play(data, env.budget) >= 0))
+    return repeated(lambda: int(plain_pyg.play(data, env.budget) >= 0))
 
 
-def matrix_multiply_rate(device: str) -> float:
-    """FLOP a second of the machine's fastest float32 product that galgym knows."""
-    from galgym.classifiers.dense import product
-
-    square = torch.rand(2048, 2048, device=device)
-    return 2 * 2048**3 / seconds_an_episode(lambda: int(product(square, square)[0, 0].item() > 0))
-
-
-def measure(case: Case, device: str) -> dict[str, str]:
-    """One row of a table."""
+def measured(group: Group, case: Case) -> Row:
     graphs = [graph_of(source) for source in case.graphs]
-    seconds = seconds_an_episode(case.prepare(graphs, **case.options, device=device))
-    row = {"case": case.name, "graph": ", ".join(graph.name for graph in graphs), "seconds": f"{seconds:.3g}"}
-    if case.compared:
-        times = [plain_seconds(source, case.options.get("noise"), device) for source in case.graphs]
-        for title, plain in zip(("plain PyG", "plain PyG, tuned malloc"), np.mean(times, 0), strict=True):
-            row[title] = f"{plain:.3g} ({plain / seconds:.1f}×)"
-    return row
+    work = case.prepare(graphs, **case.options, device=group.device)
+    return {"case": case.name, "graph": ", ".join(graph.name for graph in graphs)} | group.measure(work, case)
 
 
-def measure_alone(case: Case, device: str) -> dict[str, str]:
-    """`measure`, with the peak memory of a process that has done nothing else."""
-    row = measure(case, device)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-    return row | {"peak GB": f"{peak / 1e9:.2f}"}
+def row_of(group: Group, case: Case) -> dict[str, str]:
+    """One row of a table, as text."""
+    row = alone(measured, group, case)
+    if group.compared:
+        times = [plain_seconds(source, case.options.get("noise"), group.device) for source in case.graphs]
+        for title, plain in zip(("plain PyG", "tuned malloc"), np.mean(times, 0), strict=True):
+            row[title] = f"{plain:.3g} ({plain / row['seconds']:.1f}×)"
+    return {title: value if isinstance(value, str) else f"{value:.3g}" for title, value in row.items()}
 
 
-def table(group: str, only: str = "") -> str:
-    """A group's cases as a Markdown table."""
-    rows, device = [], "cuda" if group == "gpu" else "cpu"
-    for case in GROUPS[group]():
+def table(group: Group, only: str = "") -> str:
+    """A group's cases as a Markdown table. One that lacks its data, or memory, is left out."""
+    rows = []
+    for case in group.cases():
         if only not in f"{case.name} {case.graphs}":
             continue
         try:
-            rows.append(alone(measure_alone, case, device) if group == "sizes" else measure(case, device))
+            rows.append(row_of(group, case))
             print(*rows[-1].values(), sep=" | ", file=sys.stderr)
         except galgym.InputError as error:
             print(f"skipped {case.name}: {error}", file=sys.stderr)
-    lines = (
-        [rows[0].keys(), ["---"] * 2 + ["--:"] * (len(rows[0]) - 2), *(row.values() for row in rows)]
-        if rows
-        else []
-    )
+    if not rows:
+        return ""
+    lines = [rows[0].keys(), ["---"] * 2 + ["--:"] * (len(rows[0]) - 2), *(row.values() for row in rows)]
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
@@ -121,14 +193,14 @@ def main() -> None:
     arguments = parser.parse_args()
     if unknown := set(arguments.groups) - set(GROUPS):
         parser.error(f"unknown group {unknown.pop()}; choose from {', '.join(GROUPS)}")
-    for group in arguments.groups or GROUPS:
-        text = table(group, arguments.only)
-        print(f"\n{group}\n\n{text}")
+    if arguments.save and arguments.only:
+        parser.error("--save rewrites whole tables, so it cannot go with --only")
+    for name in arguments.groups or GROUPS:
+        text = table(GROUPS[name], arguments.only)
+        print(f"\n{name}\n\n{text}")
         if arguments.save and text:
-            block = re.compile(rf"(?<=<!-- speed {group} -->\n).*?(?=<!-- /speed -->)", re.DOTALL)
+            block = re.compile(rf"(?<=<!-- speed {name} -->\n).*?(?=<!-- /speed -->)", re.DOTALL)
             PAGE.write_text(block.sub(text, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
-    if not arguments.only:
-        print(f"float32 matrix products: {matrix_multiply_rate('cpu') / 1e9:.0f} GFLOP/s on the CPU")
 
 
 if __name__ == "__main__":

@@ -1,131 +1,48 @@
-"""What eval/speed.py times. A case sets itself up, and returns work that counts the episodes it plays."""
+"""The cases of each of eval/speed.py's groups."""
 
-import subprocess
-import sys
-import tempfile
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-import numpy as np
-import torch
+from speed_work import Generated, Training, Work, advice, evaluation, program, single, stock_ppo, vector
 
-import galgym
 from galgym.agents.registry import AGENTS
-from galgym.graphs import block_model
 from galgym.purifiers import PURIFIERS
 
-Work = Callable[[], int]
-HEADLINE_GRAPHS = ("reddit1-sim", "cora")
+REDDIT = ("reddit1-sim", "reddit2-sim")
 OTHER_GRAPHS = (
-    *("synthetic1", "digits", "cora", "citeseer", "reddit2-sim", "reddit3-sim", "reddit4-sim", "reddit5-sim"),
-    *("amazon-photo", "amazon-computers", "coauthor-cs"),
+    *(f"synthetic{number}" for number in range(1, 6)),
+    *(f"reddit{number}-sim" for number in range(2, 6)),
+    *("digits", "cora", "citeseer", "pubmed"),
+    *("amazon-photo", "amazon-computers", "coauthor-cs", "coauthor-physics"),
 )
 
 
 @dataclass(frozen=True)
 class Case:
-    """`prepare(graphs, **options)` gives the work. A graph is a name, or the size of a generated one."""
+    """`prepare(graphs, **options)` gives the work."""
 
     name: str
-    graphs: tuple[str | int, ...]
+    graphs: tuple[str | Generated, ...]
     prepare: Callable[..., Work]
     options: dict[str, Any] = field(default_factory=dict)
-    compared: bool = True  # with the plain PyG loop
-
-
-def graph_of(source: str | int) -> galgym.Graph:
-    if isinstance(source, str):
-        return galgym.load_graph(source)
-    return block_model(source, 10, seed=0, mean_degree=14, num_features=128, name=f"{source:,} nodes")
-
-
-def picker(masks: Any, hubs: np.ndarray | None, rng: np.random.Generator) -> Any:
-    """One candidate for each row of `masks`: at random, or the first in the order of `hubs`."""
-    if isinstance(masks, torch.Tensor):
-        return torch.multinomial(masks.float(), 1)[:, 0]
-    if hubs is not None:
-        return hubs[masks[:, hubs].argmax(1)]
-    return np.array([rng.choice(np.flatnonzero(mask)) for mask in masks])
-
-
-def single(graphs: list[galgym.Graph], **options: Any) -> Work:
-    env, rng = galgym.make(graph=graphs[0], **options), np.random.default_rng(0)
-    env.reset(seed=0)
-
-    def work() -> int:
-        for _ in range(env.budget):
-            env.step(picker(env.action_masks()[None], None, rng)[0])
-        env.reset()
-        return 1
-
-    return work
-
-
-def vector(
-    graphs: list[galgym.Graph], size: int = 10, hubs: bool = False, sb3: bool = False, **options: Any
-) -> Work:
-    graph, rng = graphs[0], np.random.default_rng(0)
-    order = np.argsort(-np.bincount(graph.edges.ravel(), minlength=graph.num_nodes)) if hubs else None
-    if sb3:
-        envs: Any = galgym.sb3.make_vec_env(graph, size, seed=0, **options)
-        envs.reset()
-    else:
-        envs = galgym.make_vec(num_envs=size, graph=graph, **options)
-        envs.reset(seed=0)
-
-    def work() -> int:
-        while not envs.step(picker(envs.action_masks(), order, rng))[2][0]:
-            continue
-        return size
-
-    return work
-
-
-def training(graphs: list[galgym.Graph], episodes: int = 200, **options: Any) -> Work:
-    def work() -> int:
-        with tempfile.TemporaryDirectory() as folder:
-            galgym.train(graphs, episodes=episodes, out=folder, **options)
-        return episodes
-
-    return work
-
-
-def evaluation(graphs: list[galgym.Graph], agent: str = "random", seeds: int = 1, **options: Any) -> Work:
-    return lambda: len(galgym.evaluate([agent], graphs, seeds, **options))
-
-
-def advice(graphs: list[galgym.Graph], call: str, device: str) -> Work:
-    graph = graphs[0]
-    known = {
-        graph.node_ids[node]: graph.labels[node] for node in range(0, graph.num_nodes, graph.num_nodes // 50)
-    }
-    unlabelled = galgym.Graph.from_arrays(graph.edges, graph.feature_matrix, None)
-    return lambda: int(getattr(galgym, call)(unlabelled, labels=known) is not None)
-
-
-def command(graphs: list[galgym.Graph], arguments: list[str], device: str) -> Work:
-    program = [sys.executable, "-c", "import sys, galgym.cli; sys.exit(galgym.cli.main())"]
-    return lambda: 1 + subprocess.run([*program, *arguments], check=True, capture_output=True).returncode
 
 
 def interfaces() -> Iterator[Case]:
-    for graph in HEADLINE_GRAPHS:
+    for graph in ("reddit1-sim", "cora"):
         yield Case("single env", (graph,), single)
-        yield Case("vector env of 10", (graph,), vector)
-        yield Case("SB3 VecEnv of 10", (graph,), vector, {"sb3": True})
-        yield Case("vector env of 10, picking hubs", (graph,), vector, {"hubs": True})
+        yield Case("vector env", (graph,), vector)
+        yield Case("SB3 VecEnv", (graph,), vector, {"sb3": True})
+        yield Case("vector env, picking hubs", (graph,), vector, {"hubs": True})
         yield Case("evaluate, random agent", (graph,), evaluation, {"seeds": 20})
 
 
-def algorithms() -> Iterator[Case]:
-    for algo in ("reinforce", "a2c", "ppo"):
-        yield Case(algo, ("reddit1-sim",), training, {"algo": algo})
-    yield Case("reinforce", ("cora",), training)
-
-
 def env_options() -> Iterator[Case]:
-    choices = {"state": ("original", "gpa", "extended"), "reward": ("dense", "gain"), "noise": ("uniform:1",)}
+    choices = {
+        "state": ("original", "gpa", "extended"),
+        "reward": ("dense", "gain"),
+        "noise": ("random:1", "uniform:1", "clga:0.1"),
+    }
     for option, values in choices.items():
         for value in values:
             yield Case(f"{option} {value}", ("reddit1-sim",), vector, {option: value})
@@ -133,59 +50,70 @@ def env_options() -> Iterator[Case]:
 
 def noisy_graphs() -> Iterator[Case]:
     for graph in OTHER_GRAPHS:
-        yield Case("vector env of 10, random:1", (graph,), vector, {"noise": "random:1"})
+        yield Case("vector env, random:1", (graph,), vector, {"noise": "random:1"})
+
+
+def algorithms() -> Iterator[Case]:
+    for algo in ("reinforce", "a2c", "ppo"):
+        yield Case(algo, REDDIT, Training, {"algo": algo, "episodes": 2000})
+
+
+def other_training() -> Iterator[Case]:
+    yield Case("es", REDDIT, Training, {"algo": "es", "episodes": 120})
+    for network in ("sage", "gat", "mlp"):
+        yield Case(f"reinforce, {network}", REDDIT, Training, {"network": network, "episodes": 100})
+    yield Case("reinforce", ("cora",), Training, {"episodes": 200})
+    yield Case("stock Stable-Baselines3 PPO", REDDIT, stock_ppo)
 
 
 def agents() -> Iterator[Case]:
-    noisy = {"noise": "random:1", "protocol": "galclean"}
-    for agent in AGENTS:
-        yield Case(agent, ("cora",), evaluation, noisy | {"agent": agent}, compared=False)
-    for purifier in PURIFIERS:
-        yield Case(
-            f"random with {purifier}", ("cora",), evaluation, noisy | {"purifier": purifier}, compared=False
-        )
-    yield Case(
-        "pretrained with contrast",
-        ("cora",),
-        evaluation,
-        noisy | {"agent": "pretrained", "purifier": "contrast"},
-        False,
-    )
+    parts = {agent: {"agent": agent} for agent in AGENTS}
+    parts |= {f"random with {purifier}": {"purifier": purifier} for purifier in PURIFIERS}
+    parts["pretrained with contrast"] = {"agent": "pretrained", "purifier": "contrast"}
+    for name, options in parts.items():
+        yield Case(name, ("cora",), evaluation, {"noise": "random:1", "protocol": "galclean", **options})
 
 
 def commands() -> Iterator[Case]:
+    starts = {
+        "import galgym": "import galgym",
+        "import galgym, make and reset": "import galgym; galgym.make().reset()",
+    }
+    for name, code in starts.items():
+        yield Case(name, (), program, {"line": ["python", "-c", code]})
+    for line in ("--help", "graphs cora", "graphs coauthor-cs", "graphs reddit1-sim"):
+        yield Case(f"galgym {line}", (), program, {"line": ["galgym", *line.split()]})
+    for graph in ("cora", Generated(20_000), Generated(170_000)):
+        for line in ("graphs", "suggest --out out.csv", "clean --out out.csv"):
+            name = f"galgym {line.split()[0]}, on CSV files"
+            yield Case(name, (graph,), program, {"line": ["galgym", *line.split()]})
     for call in ("suggest", "clean"):
-        yield Case(f"galgym.{call}, 50 labels", ("cora",), advice, {"call": call}, compared=False)
-    for arguments in (["--help"], ["graphs", "cora"], ["graphs", "coauthor-cs"], ["graphs", "reddit1-sim"]):
-        yield Case(f"galgym {' '.join(arguments)}", (), command, {"arguments": arguments}, compared=False)
+        yield Case(f"galgym.{call}()", ("cora",), advice, {"call": call})
 
 
 def sizes() -> Iterator[Case]:
     for nodes in (1000, 17_000, 170_000, 1_000_000):
-        yield Case("single env", (nodes,), single, compared=False)
-    parts = {
-        "pretrained": {"agent": "pretrained"},
-        "contrast": {"purifier": "contrast"},
-        "galclean": {"agent": "galclean"},
-    }
-    for name, options in parts.items():
+        yield Case("single env", (Generated(nodes),), single)
+    for nodes in (17_000, 170_000):
+        yield Case("single env", (Generated(nodes, sparse=True),), single)
+    for option, part in (("agent", "pretrained"), ("purifier", "contrast"), ("agent", "galclean")):
         for nodes in (17_000, 170_000):
-            yield Case(name, (nodes,), evaluation, options, compared=False)
+            yield Case(part, (Generated(nodes),), evaluation, {option: part})
+
+
+def long_runs() -> Iterator[Case]:
+    noisy = {"noise": "random:1"}
+    yield Case("vector env", ("synthetic5",), vector, noisy)
+    yield Case("vector env", ("cora",), vector, noisy)
+    yield Case("SB3 VecEnv", ("synthetic5",), vector, noisy | {"sb3": True})
+    yield Case("evaluate", ("synthetic5",), evaluation, noisy | {"seeds": 200})
+    yield Case("reinforce", ("synthetic5",), Training, noisy | {"episodes": 200})
+    yield Case("ppo", ("synthetic5",), Training, noisy | {"episodes": 200, "algo": "ppo"})
 
 
 def gpu() -> Iterator[Case]:
     for size in (64, 256, 1024):
         yield Case(f"vector env of {size}", ("reddit1-sim",), vector, {"size": size})
-    yield Case("reinforce, num_envs 128", ("reddit1-sim",), training, {"num_envs": 128, "episodes": 2560})
-
-
-GROUPS = {
-    "interfaces": interfaces,
-    "algorithms": algorithms,
-    "options": env_options,
-    "graphs": noisy_graphs,
-    "agents": agents,
-    "commands": commands,
-    "sizes": sizes,
-    "gpu": gpu,
-}
+    for size in (5, 64):
+        options = {"num_envs": size, "episodes": 20 * size}
+        yield Case(f"reinforce, num_envs {size}", REDDIT, Training, options)
