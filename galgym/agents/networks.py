@@ -7,6 +7,7 @@ from typing import NamedTuple, cast
 import torch
 from torch import Tensor, nn
 
+from galgym.agents.attention import attended
 from galgym.classifiers.adjacency import Adjacency
 from galgym.errors import InputError, check_choice, check_count
 
@@ -118,8 +119,8 @@ class GraphLayer(nn.Module):
         if around is not None:
             return own.baddbmm_(self.neighbours.T.expand(len(own), -1, -1), around.mT, alpha=self.scale)
         if self.backbone == "gat":
-            attended = self.attention(inputs.mT.flatten(0, 1), adjacency.edge_index, adjacency.matrix.values)
-            return own.add_(attended.view(own.mT.shape).mT, alpha=self.scale)
+            sums = attended(self.attention, inputs.mT.flatten(0, 1), adjacency)
+            return own.add_(sums.view(own.mT.shape).mT, alpha=self.scale)
         return own
 
 

@@ -85,11 +85,14 @@ class WeightedEdges:
         """float32 [N]: the summed weight of each node's edges."""
         return self.matrix @ np.ones(self.matrix.shape[0], np.float32)
 
+    def looped(self) -> csr_array:
+        """A + I, newly made."""
+        return self.matrix + eye_array(self.matrix.shape[0], dtype=np.float32, format="csr")
+
     @cached_property
     def normalized(self) -> csr_array:
         """Â: self-loops of weight 1, then symmetric normalisation."""
-        looped = self.matrix + eye_array(self.matrix.shape[0], dtype=np.float32, format="csr")
-        scale = (self.degree + 1) ** -0.5
+        looped, scale = self.looped(), (self.degree + 1) ** -0.5
         looped.data *= np.repeat(scale, np.diff(looped.indptr)) * scale[looped.indices]
         return frozen(looped)
 
@@ -137,6 +140,12 @@ class Adjacency:
         if len(self.graphs) == 1 or len(set(self.graphs)) > 1:
             return self.normalized
         return SparseMatrix.from_scipy(self.graphs[0].normalized, device=self.device, symmetric=True)
+
+    @cached_property
+    def looped(self) -> tuple[SparseMatrix, Tensor, Tensor]:
+        """A + I; then for each of its entries (i, j), the row i and the place of the entry (j, i)."""
+        matrix = SparseMatrix.from_scipy(*(graph.looped() for graph in self.graphs), device=self.device)
+        return matrix, matrix.row_of_entries, matrix.columns.argsort(stable=True)
 
     def propagate(self, values: Tensor) -> Tensor:
         """Â · `values`, both [B, N, K]."""

@@ -131,8 +131,7 @@ class SparseLayer:
     @cached_property
     def _row_sums(self) -> Tensor:
         """Â1, [B·N, 1]."""
-        normalized = self.adjacency.normalized
-        return normalized @ normalized.values.new_ones(normalized.num_columns, 1)
+        return self.adjacency.normalized.row_sums()[:, None]
 
 
 class SparseRows:

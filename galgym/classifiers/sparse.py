@@ -1,5 +1,6 @@
 """Sparse matrices on any device, with the few operations that graph networks need."""
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -58,6 +59,25 @@ class SparseMatrix:
         rows = np.arange(len(pointers) - 1).repeat(pointers[1:] - pointers[:-1])
         lengths = np.bincount(columns, minlength=self.num_columns)
         return _from_arrays(_pointers(lengths), rows[order], values[order], len(pointers) - 1)
+
+    def with_values(self, values: Tensor) -> "SparseMatrix":
+        """The same entries, with other values."""
+        return SparseMatrix(self.pointers, self.columns, values, self.num_columns)
+
+    def row_sums(self) -> Tensor:
+        """[rows]."""
+        return (self @ self.values.new_ones(self.num_columns, 1))[:, 0]
+
+    def entry_products(self, left: Tensor, right: Tensor) -> Tensor:
+        """[entries]: left[i] · right[j] for each entry (i, j). No gradient flows through it."""
+        shape = (len(self.pointers) - 1, self.num_columns)
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch calls CSR tensors beta
+            pattern = torch.sparse_csr_tensor(
+                self.pointers, self.columns, self.values, shape, check_invariants=False
+            )
+        return torch.sparse.sampled_addmm(
+            pattern, left.detach().contiguous(), right.detach().T, beta=0
+        ).values()
 
     def rows(self, index: Tensor) -> "SparseMatrix":
         """The matrix of the given rows, in that order. On the CPU only, since its size depends on them."""

@@ -56,14 +56,19 @@ class Episode:
         """Whether there is no pick left to make."""
         return self.learner.budget_left == 0
 
+    @property
+    def num_edges(self) -> float:
+        """The edges that an episode observes, as far as that is known beforehand."""
+        noise = self.options.noise
+        return self.graph.num_edges * (1 + noise.rate if isinstance(noise, AddedEdges) else 1)
+
     def bytes_for(self, num_episodes: int) -> float:
         """An estimate of the memory that a batch takes while it runs, fitted to measured peaks."""
         graph, options, features = self.graph, self.options, self.learner.features
         nodes, hidden = graph.num_nodes, options.protocol.classifier.hidden
         own_graph = options.noise is not None or options.purifier is not None
-        edges = graph.num_edges * (1 + options.noise.rate if isinstance(options.noise, AddedEdges) else 1)
         each = nodes * (3 * len(options.state.names) + 6 * graph.num_classes + 4 * hidden)
-        each += 5 * graph.num_features * hidden + edges * (60 if own_graph else 20)
+        each += 5 * graph.num_features * hidden + self.num_edges * (60 if own_graph else 20)
         shared = 700 * (nodes + graph.num_features)  # for the reductions of purifiers, agents and columns
         if features.is_sparse:
             each += 8 * features.stored.nnz

@@ -124,11 +124,15 @@ class Trainer:
 
     def _check_fits(self, num_columns: int, device: torch.device) -> None:
         settings = self.settings
-        episodes = [arena.episode for arena in self.arenas]
-        steps_of_nodes = sum(each.learner.budget * each.graph.num_nodes for each in episodes)
-        stored_nodes = 0 if settings.algo == "es" else settings.num_envs * steps_of_nodes
-        # The state, its neighbours' sums, and what the backward pass keeps.
+        # The state and its neighbours' sums, and what the backward pass keeps of each node and edge.
         floats_a_node = 2 * num_columns + settings.hidden * settings.layers + 6
-        running = sum(arena.episode.bytes_for(settings.num_envs) for arena in self.arenas + self.transfer)
-        needed = 4.0 * stored_nodes * floats_a_node + running
+        floats_an_edge = 8 * (settings.layers + 1) if settings.network == "gat" else 0
+        floats = sum(
+            each.learner.budget * (floats_a_node * each.graph.num_nodes + floats_an_edge * each.num_edges)
+            for each in (arena.episode for arena in self.arenas)
+        )
+        stored = 0 if settings.algo == "es" else 4.0 * settings.num_envs * floats
+        needed = stored + sum(
+            arena.episode.bytes_for(settings.num_envs) for arena in self.arenas + self.transfer
+        )
         check_memory(needed, "training, with its rollout buffer,", "lower num_envs or budget", str(device))

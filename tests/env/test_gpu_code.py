@@ -9,7 +9,7 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._python_dispatch import TorchDispatchMode
 
 import galgym
-from galgym.agents.networks import new_network
+from galgym.agents.networks import BACKBONES, new_network
 from galgym.env.protocols import PROTOCOLS, Protocol
 from galgym.errors import InputError
 from galgym.training.rollouts import Arena
@@ -90,7 +90,7 @@ def test_no_step_but_the_last_waits_for_the_device(awkward_graph, noise):
         assert calls_of_steps() == []
 
 
-@pytest.mark.parametrize("backbone", ["gcn", "sage", "mlp"])
+@pytest.mark.parametrize("backbone", BACKBONES)
 def test_a_rollout_waits_no_more_for_being_longer(small_graph, backbone):
     def calls_of_rollout(budget):
         episode = galgym.make(graph=small_graph, budget=budget).episode

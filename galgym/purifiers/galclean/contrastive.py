@@ -1,7 +1,5 @@
 """The weighted neighbourhood contrastive loss, at a cost linear in nodes and edges."""
 
-import warnings
-from dataclasses import replace
 from typing import Any
 
 import torch
@@ -9,16 +7,6 @@ from torch import Tensor
 
 from galgym.classifiers.sparse import SparseMatrix
 from galgym.purifiers.galclean.blocks import blockwise
-
-
-def edge_products(graph: SparseMatrix, rows: Tensor) -> Tensor:
-    """[2E]: rows[i] · rows[j] for each entry (i, j) of `graph`. No gradient flows through it."""
-    shape = (graph.num_columns, graph.num_columns)
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # torch calls CSR tensors beta
-        pattern = torch.sparse_csr_tensor(
-            graph.pointers, graph.columns, graph.values, shape, check_invariants=False
-        )
-    return torch.sparse.sampled_addmm(pattern, rows.detach(), rows.detach().T, beta=0).values()
 
 
 def contrastive_loss(embeddings: Tensor, graph: SparseMatrix, negatives: Tensor, tau: float) -> Tensor:
@@ -33,7 +21,7 @@ def contrastive_loss(embeddings: Tensor, graph: SparseMatrix, negatives: Tensor,
         negatives: The nodes m that all nodes are pushed from.
         tau: The temperature.
     """
-    degree = _row_sums(graph)
+    degree = graph.row_sums()
     near = _NeighbourAffinity.apply(embeddings, graph, tau)
     repelling = embeddings[negatives] / tau
     far = blockwise(lambda block: (repelling @ block.T).exp().sum(0), embeddings)
@@ -45,10 +33,11 @@ class _NeighbourAffinity(torch.autograd.Function):
 
     @staticmethod
     def forward(context: Any, embeddings: Tensor, graph: SparseMatrix, tau: float) -> Tensor:
-        terms = replace(graph, values=edge_products(graph, embeddings).div_(tau).exp_().mul_(graph.values))
+        affinities = graph.entry_products(embeddings, embeddings).div_(tau).exp_()
+        terms = graph.with_values(affinities.mul_(graph.values))
         context.save_for_backward(embeddings)
         context.terms, context.tau = terms, tau
-        return _row_sums(terms)
+        return terms.row_sums()
 
     @staticmethod
     def backward(context: Any, gradient: Tensor) -> tuple[Tensor, None, None]:
@@ -56,7 +45,3 @@ class _NeighbourAffinity(torch.autograd.Function):
         scale = gradient[:, None] / context.tau
         # A node appears in its own sum and in each neighbour's, with the same term.
         return scale * (terms @ embeddings) + terms @ (scale * embeddings), None, None
-
-
-def _row_sums(graph: SparseMatrix) -> Tensor:
-    return torch.segment_reduce(graph.values, "sum", offsets=graph.pointers)

@@ -6,7 +6,6 @@ from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits
 
 from galgym.classifiers.sparse import SparseMatrix
-from galgym.purifiers.galclean.contrastive import edge_products
 from galgym.purifiers.galclean.layers import linear
 
 BATCH = 1024
@@ -55,4 +54,5 @@ class EdgePredictor:
     @torch.no_grad()
     def predict(self, embeddings: Tensor, graph: SparseMatrix) -> Tensor:
         """[2E]: the chance that each entry of `graph` is clean."""
-        return (edge_products(graph, self.projection(embeddings)) + self.offset).sigmoid()
+        projected = self.projection(embeddings)
+        return (graph.entry_products(projected, projected) + self.offset).sigmoid()

@@ -1,14 +1,11 @@
 """GALClean's expectation-maximisation, as it goes on from round to round of one episode."""
 
-from dataclasses import replace
-
 import numpy as np
 import torch
 from scipy.stats import rankdata
 from torch import Tensor
 
 from galgym.classifiers.sparse import SparseMatrix
-from galgym.purifiers.galclean.contrastive import edge_products
 from galgym.purifiers.galclean.edge_predictor import EdgePredictor, pseudo_labelled_edges
 from galgym.purifiers.galclean.representation import WIDTH, Representation, model_inputs
 from galgym.view import View
@@ -39,7 +36,7 @@ class Rounds:
         """One round: fit the representation to the weighted graph (M), then weigh the graph anew (E)."""
         labels = torch.tensor(view.labels)
         self.representation.fit(
-            replace(self.graph, values=self.graph.values * self.weights),
+            self.graph.with_values(self.graph.values * self.weights),
             labels,
             self._confident_classes() if self_training else None,
             alpha=self.alpha,
@@ -63,6 +60,6 @@ class Rounds:
 def _positive_pairs(view: View, inputs: Tensor) -> SparseMatrix:
     """The observed graph, with more weight on edges whose ends look alike, before any is pseudo-labelled."""
     graph = SparseMatrix.from_scipy(view.adjacency, symmetric=True)
-    likeness = rankdata(edge_products(graph, inputs).numpy()) / len(graph.values)
+    likeness = rankdata(graph.entry_products(inputs, inputs).numpy()) / len(graph.values)
     prior = torch.from_numpy(likeness.astype(np.float32)) ** PRIOR_POWER
-    return replace(graph, values=prior * graph.values / graph.values.mean())
+    return graph.with_values(prior * graph.values / graph.values.mean())
