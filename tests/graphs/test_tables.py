@@ -341,6 +341,21 @@ def test_networkx_edge_lists_keep_their_weights(delimiter):
     assert load_graph("saved.edgelist", weight_column="none").weights is None
 
 
+@pytest.mark.parametrize("mark", [",", "\t"])
+@pytest.mark.parametrize("note", ["void f() {}", "seen {'k': 1}", "{'at': <Point>}"])
+def test_braces_in_a_spare_column_change_nothing(mark, note):
+    for header, first in (("weight", {"ab": 2, "bc": 3}), ("year", None)):
+        rows = [["source", "target", header, "note"], ["a", "b", "2", note], ["b", "c", "3", note]]
+        graph = load("\n".join(map(mark.join, rows)))
+        assert graph.node_ids.tolist() == ["a", "b", "c"]
+        assert (first and weights_by_ends(graph)) == first and (graph.weights is None) == (first is None)
+
+
+def test_a_given_separator_settles_lines_that_end_in_braces():
+    assert load("a,b,void f() {}\nb,c,void g() {}", separator=",").node_ids.tolist() == ["a", "b", "c"]
+    assert load("a,x b {0: 1, 'weight': 2}\nb c,y {}", separator="space").weights.tolist() == [2, 1]
+
+
 def test_attributes_may_be_empty_or_a_column_of_a_frame():
     graph = load("a b {}\nc d {}\n")
     assert graph.weights is None and graph.num_edges == 2
@@ -355,9 +370,9 @@ def test_attributes_may_be_empty_or_a_column_of_a_frame():
         ("a b {}\nb c {'weight': open('ran', 'w')}", "line 2: .*not a finite number"),
         ("a b {}\nb c {'weight': -2}", "line 2: the weight -2 is negative"),
         ("a b {}\nb c {'weight': None}", "line 2: the weight is missing"),
-        ("a b {}\nb c {'at': <Point>}", "line 2: cannot read the attributes"),
+        ("a b {}\nb c {'w': <Point>}", "line 2: cannot read the attributes"),
         ("Ann Lee E1 {}\nBo Kim E1 {}", "line 1: .*ids hold spaces"),
-        ("(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}", "line 1: .*ids hold spaces"),
+        ("(0, 0) (0, 1) {}\n(0, 1) (1, 1) {}", "say which with --separator"),
         ("Ann Lee Bo {}\nCy Di {}\nDi Ed {}", "line 1: 4 cells"),
     ],
 )

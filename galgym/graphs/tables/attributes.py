@@ -10,6 +10,7 @@ from galgym.errors import InputError
 from galgym.graphs.tables.rows import ATTRIBUTES, SAMPLE_LINES
 from galgym.graphs.tables.table import Table
 
+QUOTED_KEY = re.compile(r"""['"]([^'"]*)['"]:""")
 NUMPY_SCALAR = re.compile(r"np\.\w+\((.*)\)")
 
 

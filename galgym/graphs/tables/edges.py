@@ -3,8 +3,8 @@
 import numpy as np
 
 from galgym.errors import InputError
-from galgym.graphs.tables.attributes import attribute_column, attributes_in
-from galgym.graphs.tables.header import SOURCE, TARGET, WEIGHT
+from galgym.graphs.tables.attributes import QUOTED_KEY, attribute_column, attributes_in
+from galgym.graphs.tables.header import SOURCE, TARGET, WEIGHT, plain_name
 from galgym.graphs.tables.numerals import is_text, read_numbers
 from galgym.graphs.tables.table import Reader, Table
 
@@ -38,7 +38,11 @@ def edge_columns(table: Table, reader: Reader) -> tuple[list[int], np.ndarray | 
         weight = None
     elif weight is None and table.names is None:
         weight = _unnamed_weights(table, spare)
-    if dicts is not None and weight in (None, dicts) and options.weight_column != "none":
+    if (
+        dicts is not None
+        and weight in (None, dicts)
+        and _may_hold_weights(table, dicts, options.weight_column)
+    ):
         # The keys stand in for the spare columns.
         table, decimal = attributes_in(table, dicts), "."
         given = options.weight_column if weight is None else None
@@ -49,6 +53,14 @@ def edge_columns(table: Table, reader: Reader) -> tuple[list[int], np.ndarray | 
         roles += f"; left out: {table.listed(unused)}" + (" (see --weight-column)" if weight is None else "")
     reader.notes.append(f"{table.origin}: {roles}")
     return ends, None if weight is None else _weights(table, weight, decimal)
+
+
+def _may_hold_weights(table: Table, dicts: int, given: str | None) -> bool:
+    """Dicts that name no weight are left unread, so that nothing in them can stop the file from loading."""
+    if given is not None:
+        return given != "none"
+    keys = set(QUOTED_KEY.findall("\n".join(set(table.texts(dicts)))))
+    return any(plain_name(key) in WEIGHT for key in keys)
 
 
 def _unnamed_weights(table: Table, spare: list[int]) -> int | None:

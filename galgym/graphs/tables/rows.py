@@ -8,7 +8,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import mode
 
 from galgym.errors import InputError
 from galgym.graphs.failures import reading
@@ -17,7 +16,7 @@ from galgym.graphs.sizes import check_file, check_reading
 
 SAMPLE_LINES = 200
 COMMENT = re.compile(r"[#%]+(\s|$)")  # with the space, because "#tag" is an id
-ATTRIBUTES = re.compile(r"""\{(?:['"][^'"]*['"]: .*)?\}""")  # an edge's dict, as networkx writes it
+ATTRIBUTES = re.compile(r"""\{(?:(?:['"][^'"]*['"]|\d+): .*)?\}""")  # an edge's dict, as networkx writes it
 ENDS_IN_ATTRIBUTES = re.compile(rf"^([^{{]*?([\t;|, ])) *({ATTRIBUTES.pattern})[\s;|,]*$")
 
 
@@ -52,13 +51,12 @@ def read_rows(path: Path, options: ReadOptions, *, one_column: bool = False) -> 
     check_reading(path, 450 * num_lines + 30 * num_cells + 5 * len(text))
     lines = ["" if COMMENT.match(line) else line for line in text.split("\n")]
     sample = [line for line in lines if line.strip()][:SAMPLE_LINES]
-    marks = [match[2] for match in map(ENDS_IN_ATTRIBUTES.match, sample) if match]
-    if has_attributes := 2 * len(marks) > len(sample):
-        lines = [ENDS_IN_ATTRIBUTES.sub(_quoted, line) for line in lines]
     with reading(path):
         rows = Rows(
-            path, mode(marks) if has_attributes else _separator(path, sample, options, one_column), [], []
+            path, _separator(path, [_without_dict(line) for line in sample], options, one_column), [], []
         )
+        if _ends_in_dicts(path, sample, rows.separator, options):
+            lines = [ENDS_IN_ATTRIBUTES.sub(_quoted, line) for line in lines]
         reader = _reader([*lines, ""], rows.separator)
         start, last = 1, []
         for last in reader:
@@ -75,6 +73,22 @@ def usual_width(rows: Iterable[list[str]]) -> tuple[int, int]:
     """The commonest length among rows of several cells, and how many rows have it."""
     widths = Counter(len(row) for row in reversed(list(rows)) if len(row) > 1)  # a tie goes against titles
     return widths.most_common(1)[0] if widths else (1, 0)
+
+
+def _without_dict(line: str) -> str:
+    """A dict's own spaces and commas say nothing of the file's separator."""
+    return ENDS_IN_ATTRIBUTES.sub(r"\1{}", line)
+
+
+def _ends_in_dicts(path: Path, sample: list[str], separator: str, options: ReadOptions) -> bool:
+    """Whether most lines have a dict as their last cell, and not just at the end of it."""
+    marks = [match[2] for match in map(ENDS_IN_ATTRIBUTES.match, sample) if match]
+    if len(marks) == len(sample) and marks and separator not in marks and not options.separator:
+        raise InputError(
+            f"{path}: {sample[0][:60]!r} may be split at {separator!r} or at {marks[0]!r}; "
+            "say which with --separator"
+        )
+    return 2 * marks.count(separator) > len(sample)
 
 
 def _quoted(attributes: re.Match[str]) -> str:
