@@ -53,11 +53,11 @@ def _table(results: Path, where: dict[str, Any] | None = None, command: bool = T
         return table
     line = (results / COMMAND_FILE).read_text(encoding="utf-8").strip()
     config = re.search(r"--config (\S+)", line)
-    absent = (
-        []
-        if config is None
-        else [name for name in _graphs_in(folder.parent, config[1]) if name not in set(episodes["graph"])]
-    )
+    sources = [] if config is None else _graphs_in(folder.parent, config[1])
+    # Results name a file or a folder without its path and its suffix.
+    absent = [
+        name for name in sources if not {name, Path(name).name, Path(name).stem} & set(episodes["graph"])
+    ]
     return (
         table
         + (f"Not run: {markdown_text(', '.join(absent))}.\n" if absent else "")
