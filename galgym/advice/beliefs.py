@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from galgym.classifiers.adjacency import WeightedEdges
+from galgym.env.footprint import batch_bytes
 from galgym.env.learner import ActiveLearner, Start
 from galgym.env.options import EnvOptions
 from galgym.env.seeds import Seed
@@ -26,10 +27,8 @@ def start_learner(
 ) -> ActiveLearner:
     """A learner that knows the graph's labels. With no budget, its purifier has run its last round."""
     check_count("seed", seed, least=0)
-    # Measured under the default purifier. A sparse matrix's size counts its non-zero entries.
-    needed = 2000 * (graph.num_nodes + graph.num_features) + 300 * graph.num_edges
     check_memory(
-        needed + 16 * graph.feature_matrix.size,
+        batch_bytes(graph, options, 1),
         f"learning on {graph.num_nodes} nodes, {graph.num_edges} edges and {graph.num_features} features",
         f"number the features from 0 without gaps, or {SMALLER}",
     )

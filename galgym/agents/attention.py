@@ -12,7 +12,7 @@ from galgym.classifiers.sparse import SparseMatrix
 
 def attended(layer: Any, inputs: Tensor, adjacency: Adjacency) -> Tensor:
     """[B·N, outputs]: what `layer` makes of `inputs` [B·N, inputs], with the weights as edge features."""
-    graph, rows, mirror = adjacency.looped
+    graph, rows, mirror = adjacency.looped_entries
     hidden = layer.lin(inputs)
     source, target = hidden @ layer.att_src[0, 0], hidden @ layer.att_dst[0, 0]
     slope = layer.lin_edge.weight[:, 0] @ layer.att_edge[0, 0]

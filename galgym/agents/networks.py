@@ -27,9 +27,8 @@ class Observation(NamedTuple):
     summary: Tensor  # [B, F]: each column's mean over the nodes
     adjacency: Adjacency  # immutable, so a later round of a purifier cannot change a stored observation
     candidates: Tensor  # bool [B, N]
-    around: Tensor | None = (
-        None  # [B, N, F]: `inputs` gathered from the neighbours, where no weight does that
-    )
+    # [B, N, F]: `inputs` gathered from the neighbours, where no weight enters that
+    around: Tensor | None = None
 
 
 class Network(nn.Module):

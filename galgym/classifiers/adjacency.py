@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -113,6 +113,14 @@ class WeightedEdges:
         return (update / update.max()).astype(np.float32)
 
 
+class Entries(NamedTuple):
+    """A symmetric matrix, and for each of its entries (i, j) the row i and the place of the entry (j, i)."""
+
+    matrix: SparseMatrix
+    rows: Tensor
+    mirror: Tensor
+
+
 class Adjacency:
     """The graphs of B episodes as one graph of B·N nodes; episode b holds nodes b·N to (b + 1)·N − 1."""
 
@@ -142,10 +150,10 @@ class Adjacency:
         return SparseMatrix.from_scipy(self.graphs[0].normalized, device=self.device, symmetric=True)
 
     @cached_property
-    def looped(self) -> tuple[SparseMatrix, Tensor, Tensor]:
-        """A + I; then for each of its entries (i, j), the row i and the place of the entry (j, i)."""
+    def looped_entries(self) -> Entries:
+        """Those of A + I."""
         matrix = SparseMatrix.from_scipy(*(graph.looped() for graph in self.graphs), device=self.device)
-        return matrix, matrix.row_of_entries, matrix.columns.argsort(stable=True)
+        return Entries(matrix, matrix.row_of_entries, matrix.columns.argsort(stable=True))
 
     def propagate(self, values: Tensor) -> Tensor:
         """Â · `values`, both [B, N, K]."""
@@ -180,8 +188,13 @@ def as_array(values: Any) -> np.ndarray:
     return values.detach().cpu().numpy() if isinstance(values, Tensor) else np.asarray(values)
 
 
+def inverse_or_zero(values: np.ndarray) -> np.ndarray:
+    """float32: 1 / `values`, and 0 where they are not positive."""
+    return (1 / np.where(values > 1e-30, values, np.inf)).astype(np.float32)
+
+
 def _inverse_degree(graph: WeightedEdges) -> np.ndarray:
-    return 1 / np.where(graph.degree > 1e-30, graph.degree, np.inf)
+    return inverse_or_zero(graph.degree)
 
 
 def _with_values(matrix: csr_array, values: np.ndarray) -> csr_array:

@@ -9,7 +9,7 @@ import torch
 from scipy.sparse import csr_array, diags_array, issparse
 from torch import Tensor
 
-from galgym.classifiers.adjacency import frozen
+from galgym.classifiers.adjacency import frozen, inverse_or_zero
 from galgym.classifiers.dense import product
 from galgym.classifiers.sparse import SparseMatrix
 from galgym.memory import check_memory
@@ -39,7 +39,7 @@ class Features:
         self.is_sparse = issparse(matrix)
         stored: Any = matrix.copy()  # SciPy sorts entries in place, which a read-only source refuses
         if row_sum and stored.min() >= 0:
-            stored = diags_array(_inverse(stored.sum(axis=1))) @ stored
+            stored = diags_array(inverse_or_zero(stored.sum(axis=1))) @ stored
         self.mean: np.ndarray | None = stored.mean(axis=0).astype(np.float32) if centre else None
         if self.is_sparse:
             stored = frozen(csr_array(stored, dtype=np.float32))
@@ -140,12 +140,8 @@ class Features:
         squares = (self.stored * self.stored).sum(axis=1)
         if self.mean is not None:
             squares = squares - 2 * (self.stored @ self.mean) + self.mean @ self.mean
-        return _inverse(np.sqrt(np.maximum(squares, 0)))
+        return inverse_or_zero(np.sqrt(np.maximum(squares, 0)))
 
     @cached_property
     def _inverse_norm_tensor(self) -> Tensor:
         return torch.from_numpy(self._inverse_norm).to(self.device)
-
-
-def _inverse(values: np.ndarray) -> np.ndarray:
-    return (1 / np.where(values > 1e-30, values, np.inf)).astype(np.float32)

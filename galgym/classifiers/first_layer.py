@@ -1,7 +1,6 @@
 """The GCN's first layer, ÂXW, where nearly all its work is: on every node, or on a field for training."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 
 import torch
@@ -26,7 +25,8 @@ class DenseLayer:
         self.adjacency = adjacency
         num_episodes, num_nodes = len(adjacency.graphs), adjacency.num_nodes
         stacked = adjacency.normalized_blocks
-        self._rows = replace(stacked, columns=stacked.columns % num_nodes) @ features.tensor  # [N or B·N, D]
+        on_nodes = SparseMatrix(stacked.pointers, stacked.columns % num_nodes, stacked.values, num_nodes)
+        self._rows = on_nodes @ features.tensor  # [N or B·N, D]
         self._smoothed = self._rows.view(-1, num_nodes, features.num_features).expand(num_episodes, -1, -1)
         step = BLOCK_NODES if self._rows.is_cpu else num_nodes
         self._blocks = [

@@ -14,14 +14,14 @@ from galgym.classifiers.features import Features
 from galgym.classifiers.fields import field_of
 from galgym.classifiers.first_layer import DenseLayer, SparseLayer
 
-MOST_PUT_OFF = 256
+MOST_PUT_OFF = 256  # lessons; each holds the labels as they then were
 _relu_gradient = torch.ops.aten.threshold_backward.default
 
 
 class FastGCN:
     """logits = Â · dropout(ReLU(ÂXW₁ + b₁)) · W₂ + b₂, trained by Adam on cross-entropy.
 
-    Lessons are put off until a prediction is asked for, so a classifier that nobody asks is never trained.
+    Lessons are put off until a prediction is asked for or the graph changes, so some are never needed.
 
     Attributes:
         parameters: W₁ [B, D, H] and W₂ [B, H, C], then b₁ [B, 1, H] and b₂ [B, 1, C] if there are biases.
@@ -52,7 +52,6 @@ class FastGCN:
 
     def fit(self, adjacency: Adjacency, nodes: Tensor, classes: Tensor, epochs: int) -> None:
         """Train on `nodes` [B, L]. An entry whose class is −1 is ignored."""
-        # Waiting lessons keep their graph and labels alive.
         if self._lessons and (adjacency is not self._lessons[0][0] or len(self._lessons) == MOST_PUT_OFF):
             self._catch_up()
         self._lessons.append((adjacency, nodes, classes, epochs))

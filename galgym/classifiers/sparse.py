@@ -30,13 +30,13 @@ class SparseMatrix:
         width = blocks[0].shape[1]
         starts = np.cumsum([0] + [block.nnz for block in blocks], dtype=np.int64)
 
-        def joined(arrays: Sequence[Any], dtype: type) -> Tensor:
-            return torch.from_numpy(np.concatenate(arrays, dtype=dtype)).to(device)
+        def concatenated(arrays: Sequence[Any], dtype: type) -> Tensor:
+            return torch.from_numpy(np.concatenate(arrays, dtype=dtype)).to(device, non_blocking=True)
 
         return cls(
-            joined([[0], *(block.indptr[1:] + starts[k] for k, block in enumerate(blocks))], np.int64),
-            joined([block.indices + np.int64(k * width) for k, block in enumerate(blocks)], np.int64),
-            joined([block.data for block in blocks], np.float32),
+            concatenated([[0], *(block.indptr[1:] + starts[k] for k, block in enumerate(blocks))], np.int64),
+            concatenated([block.indices + np.int64(k * width) for k, block in enumerate(blocks)], np.int64),
+            concatenated([block.data for block in blocks], np.float32),
             len(blocks) * width,
             symmetric,
         )

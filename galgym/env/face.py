@@ -24,8 +24,7 @@ class EpisodeFace:
         if render_mode is not None:
             check_choice("render_mode", render_mode, RENDER_METADATA["render_modes"])
         self.render_mode = render_mode
-        self.episode = Episode(graph, EnvOptions.of(**options))
-        self.episode.check_fits(size)
+        self.episode = Episode(graph, EnvOptions.of(**options), size)
         self._size = size
         self._seeds: list[Seed] = []
 

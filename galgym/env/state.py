@@ -24,17 +24,20 @@ _RANKS = {
     f"prob_{rank + 1}": partial(prediction.ranked_probability, rank=rank)
     for rank in range(prediction.NUM_RANKS)
 }
+CLUSTER_COLUMNS = {
+    "centrality": clusters.centrality,
+    "cluster_open": clusters.cluster_open,
+    "open_centrality": clusters.open_centrality,
+    "cluster_size": clusters.cluster_size,
+    "cluster_entropy": clusters.cluster_entropy,
+}
 _EXTENDED = {
     "margin": prediction.margin,
     "rarity": prediction.rarity,
     "log_degree": structure.log_degree,
     "coverage": history.coverage,
     "progress": history.progress,
-    "centrality": clusters.centrality,
-    "cluster_open": clusters.cluster_open,
-    "open_centrality": clusters.open_centrality,
-    "cluster_size": clusters.cluster_size,
-    "cluster_entropy": clusters.cluster_entropy,
+    **CLUSTER_COLUMNS,
 }
 COLUMNS: dict[str, Callable[[ActiveLearner], Tensor]] = {
     "degree": structure.degree,

@@ -35,7 +35,7 @@ def checked_cell(source: str, graph: Graph, agent: str, options: dict[str, Any])
     """The cell of these settings and its agent, or else the mistake that would stop every episode."""
     entrant = _fresh_entrant(agent, options)
     keys = key_of(entrant, graph, [agent, options]), files_key_of(entrant, graph, [agent, options])
-    Episode(graph, entrant.options).check_fits(1)
+    Episode(graph, entrant.options)
     return Cell(*keys, graph.fingerprint, source, agent, options), entrant
 
 

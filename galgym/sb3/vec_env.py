@@ -37,10 +37,11 @@ class GraphVecEnv(VecEnv):
         self.state_columns = list(checked.state.names)
         self.graph_names = [graph.name for graph in loaded]
         self.render_mode = None
-        self._episodes = [Episode(graph, checked) for graph in loaded]
-        self._shares = [slice(part[0], part[-1] + 1) for part in np.array_split(range(n_envs), len(loaded))]
-        for episode, share in zip(self._episodes, self._shares, strict=True):
-            episode.check_fits(share.stop - share.start)
+        parts = np.array_split(range(n_envs), len(loaded))
+        self._episodes = [
+            Episode(graph, checked, len(part)) for graph, part in zip(loaded, parts, strict=True)
+        ]
+        self._shares = [slice(part[0], part[-1] + 1) for part in parts]
         self._problems: list[Seed] = []
         self._returns = np.zeros(n_envs)
         self._shown: deque[list[WeightedEdges]] = deque(maxlen=3 * len(loaded))  # keeps recent ids alive

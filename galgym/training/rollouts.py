@@ -18,9 +18,7 @@ class Rollout(NamedTuple):
     """T steps of B episodes."""
 
     observations: list[Observation]
-    distributions: list[
-        Tensor | None
-    ]  # each step's log-probabilities [B, N], if their gradient was asked for
+    distributions: list[Tensor | None]  # log-probabilities [B, N], if their gradient was asked for
     actions: Tensor  # [T, B]
     log_probabilities: Tensor  # [T, B]
     rewards: Tensor  # [T, B]

@@ -53,13 +53,7 @@ def claimed_run(
                 events.unlink()
         with written_whole(folder / SETTINGS_FILE) as draft:
             draft.write_text(json.dumps({"format_version": FORMAT_VERSION} | settings, indent=2) + "\n")
-        had_policy = (folder / POLICY_FILE).exists()
-        try:
-            yield folder
-        finally:
-            # A warm start saves a policy before the first update, which would pass for progress.
-            if not had_policy and not (folder / CHECKPOINT_FILE).exists():
-                (folder / POLICY_FILE).unlink(missing_ok=True)
+        yield folder
 
 
 def read_settings(folder: Path) -> dict[str, Any]:

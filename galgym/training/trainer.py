@@ -2,6 +2,7 @@
 
 import math
 import time
+from copy import deepcopy
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -12,6 +13,7 @@ from galgym.agents.networks import new_network
 from galgym.agents.policy_file import POLICY_FILE, PolicyDescription, save_policy
 from galgym.classifiers.module import seeded_torch
 from galgym.env.episode import Episode
+from galgym.env.footprint import batch_bytes, observed_edges
 from galgym.env.options import EnvOptions
 from galgym.errors import InputError
 from galgym.graphs import Graph
@@ -43,10 +45,11 @@ class Trainer:
             return [Arena(Episode(graph, options), settings.seed, settings.problem_pool) for graph in of]
 
         self.settings = settings
+        self._unsaved: dict[str, torch.Tensor] | None = None
         self.arenas, self.transfer = arenas(graphs), arenas(transfer)
         self.episodes_per_update = settings.episodes_a_graph * len(graphs)
         columns = options.state.names
-        self._check_fits(len(columns), options.device)
+        self._check_fits(options)
         with seeded_torch(settings.seed, options.device):
             self.network = new_network(len(columns), network, settings.hidden, settings.layers)
             critic = new_critic(len(columns)) if settings.return_baseline == "critic" else None
@@ -76,7 +79,7 @@ class Trainer:
             ) as advance,
         ):
             if settings.warm_start and not progress.updates:  # training must beat its start to be kept
-                log(0, self._validate(folder, progress))
+                log(0, self._validate(progress))
             while progress.updates < updates and (progress.seconds < seconds or not progress.updates):
                 deadline = time.perf_counter() + seconds - progress.seconds
                 start = time.perf_counter()
@@ -85,9 +88,10 @@ class Trainer:
                 progress.updates += 1
                 is_last = progress.updates == updates or time.perf_counter() >= deadline
                 if is_last or (progress.updates - progress.validated_at) * size >= settings.eval_every:
-                    figures |= self._validate(folder, progress)
+                    figures |= self._validate(progress)
                 elif progress.best_f1 < 0:  # until the first validation, the newest policy stands in
-                    self._save_policy(folder)
+                    self._keep_policy()
+                self._save_policy(folder)
                 progress.seconds += time.perf_counter() - start
                 figures["time/episodes_per_second"] = progress.updates * size / progress.seconds
                 log(progress.updates * size, figures)
@@ -95,13 +99,13 @@ class Trainer:
                 best = f", best validation F1 {progress.best_f1:.3f}" if progress.best_f1 >= 0 else ""
                 advance(size, f"return {figures['train/return']:.3f}{best}")
 
-    def _validate(self, folder: Path, progress: Progress) -> dict[str, float]:
+    def _validate(self, progress: Progress) -> dict[str, float]:
         count = self.settings.eval_episodes
         figures = self._greedy_f1("validation", self.arenas, count)
         progress.validated_at = progress.updates
         if figures["validation/mean"] > progress.best_f1:
             progress.best_f1 = figures["validation/mean"]
-            self._save_policy(folder)
+            self._keep_policy()
         figures["validation/best"] = progress.best_f1
         return figures | self._greedy_f1("transfer", self.transfer, math.ceil(count / 2))
 
@@ -112,8 +116,14 @@ class Trainer:
         }
         return scores | {f"{prefix}/mean": fmean(scores.values())} if scores else {}
 
+    def _keep_policy(self) -> None:
+        self._unsaved = deepcopy(self.network.state_dict())
+
     def _save_policy(self, folder: Path) -> None:
-        save_policy(folder / POLICY_FILE, self.network.state_dict(), self.description)
+        """Only after an update, so that a run which never began leaves no policy to block its folder."""
+        if self._unsaved is not None:
+            save_policy(folder / POLICY_FILE, self._unsaved, self.description)
+        self._unsaved = None
 
     def _check_finite(self) -> None:
         if not all(weight.isfinite().all() for weight in self.algorithm.policy.parameters()):
@@ -122,17 +132,21 @@ class Trainer:
                 "or check your own network or reward"
             )
 
-    def _check_fits(self, num_columns: int, device: torch.device) -> None:
+    def _check_fits(self, options: EnvOptions) -> None:
         settings = self.settings
+        needed = sum(
+            batch_bytes(arena.episode.graph, options, settings.num_envs)
+            for arena in self.arenas + self.transfer
+        )
         # The state and its neighbours' sums, and what the backward pass keeps of each node and edge.
-        floats_a_node = 2 * num_columns + settings.hidden * settings.layers + 6
+        floats_a_node = 2 * len(options.state.names) + settings.hidden * settings.layers + 6
         floats_an_edge = 8 * (settings.layers + 1) if settings.network == "gat" else 0
-        floats = sum(
-            each.learner.budget * (floats_a_node * each.graph.num_nodes + floats_an_edge * each.num_edges)
-            for each in (arena.episode for arena in self.arenas)
-        )
-        stored = 0 if settings.algo == "es" else 4.0 * settings.num_envs * floats
-        needed = stored + sum(
-            arena.episode.bytes_for(settings.num_envs) for arena in self.arenas + self.transfer
-        )
-        check_memory(needed, "training, with its rollout buffer,", "lower num_envs or budget", str(device))
+        for arena in self.arenas if settings.algo != "es" else []:
+            graph, steps = arena.episode.graph, settings.num_envs * arena.episode.learner.budget
+            needed += (
+                4
+                * steps
+                * (floats_a_node * graph.num_nodes + floats_an_edge * observed_edges(graph, options))
+            )
+        remedy = "lower num_envs or budget"
+        check_memory(needed, "training, with its rollout buffer,", remedy, str(options.device))
