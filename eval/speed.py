@@ -12,7 +12,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 from unittest.mock import patch
@@ -78,6 +78,10 @@ def timed_with_rate(work: Work, case: Case) -> Row:
     return row | {"of peak FLOP/s": f"{flop / row['seconds'] / rate:.0%} of {rate / 1e9:.0f} G"}
 
 
+def first_with_peak(work: Work, case: Case) -> Row:
+    return {"seconds": once(work), "peak GB": gigabytes("VmHWM")}
+
+
 def first_and_later(work: Work, case: Case) -> Row:
     return {"first": once(work), "later": repeated(work), "peak GB": gigabytes("VmHWM")}
 
@@ -119,7 +123,8 @@ GROUPS = {
     "graphs": Group(speed_cases.noisy_graphs, timed_with_peak, compared=True),
     "algorithms": Group(speed_cases.algorithms, trained_and_scored, compared=True),
     "training": Group(speed_cases.other_training, timed_with_peak, compared=True),
-    "agents": Group(speed_cases.agents, timed),
+    "agents": Group(partial(speed_cases.agents, "cora"), timed),
+    "large-agents": Group(partial(speed_cases.agents, "coauthor-cs"), first_with_peak),
     "commands": Group(speed_cases.commands, timed),
     "sizes": Group(speed_cases.sizes, first_and_later),
     "memory": Group(speed_cases.long_runs, memory_over_time),

@@ -66,12 +66,12 @@ def other_training() -> Iterator[Case]:
     yield Case("stock Stable-Baselines3 PPO", REDDIT, stock_ppo)
 
 
-def agents() -> Iterator[Case]:
+def agents(graph: str) -> Iterator[Case]:
     parts = {agent: {"agent": agent} for agent in AGENTS}
     parts |= {f"random with {purifier}": {"purifier": purifier} for purifier in PURIFIERS}
     parts["pretrained with contrast"] = {"agent": "pretrained", "purifier": "contrast"}
     for name, options in parts.items():
-        yield Case(name, ("cora",), evaluation, {"noise": "random:1", "protocol": "galclean", **options})
+        yield Case(name, (graph,), evaluation, {"noise": "random:1", "protocol": "galclean", **options})
 
 
 def commands() -> Iterator[Case]:
