@@ -18,6 +18,7 @@ from galgym.training.buffer import EpisodeBuffer, Samples
 from galgym.training.evolution import Evolution
 from galgym.training.rollouts import Arena, Rollout
 from galgym.training.settings import TrainSettings
+from galgym.training.threads import side_by_side
 
 MAX_GRAD_NORM = 0.5
 VALUE_WEIGHT = 0.5
@@ -76,15 +77,18 @@ class WholeEpisodes:
         self.lr_schedule = FloatSchedule(self.settings.step_size_at(update))
         self.rollout_buffer.reset(rng)
         self.policy.set_training_mode(False)
-        figures = {}
-        for index, arena in enumerate(self.arenas):
-            first = (update * len(self.arenas) + index) * size
+        draws = {arena: rng.random((arena.episode.learner.budget, size, 1)) for arena in self.arenas}
+
+        def explore(arena: Arena) -> Rollout:
+            first = (update * len(self.arenas) + self.arenas.index(arena)) * size
             is_shared = self.settings.return_baseline == "leave-one-out"
             numbers = [update] * size if is_shared else range(first, first + size)
             shortlist = self._shortlist(arena, update)
-            rollout = arena.explore(
-                self.policy.network, numbers, shortlist, rng, with_gradient=self.steps_once
-            )
+            return arena.explore(network, numbers, shortlist, draws[arena], with_gradient=self.steps_once)
+
+        network, figures = self.policy.network, {}
+        rollouts = side_by_side(explore, self.arenas, network)
+        for index, (arena, rollout) in enumerate(zip(self.arenas, rollouts, strict=True)):
             self.rollout_buffer.add(self._samples(index, rollout))
             figures[f"return/{arena.name}"] = rollout.rewards.sum(0).mean().item()
         return figures | {"train/return": float(np.mean(list(figures.values())))}

@@ -42,15 +42,17 @@ class Arena:
         network: Network,
         numbers: Sequence[int],
         shortlist: int,
-        rng: np.random.Generator,
+        draws: np.ndarray,
         *,
         with_gradient: bool = False,
     ) -> Rollout:
-        """Sample picks among the `shortlist` best candidates, on the training problems of these numbers."""
+        """Sample picks among the `shortlist` best candidates, on the training problems of these numbers.
+
+        `draws` [T, B, 1], uniform from 0 to 1, decide the samples.
+        """
         self._begin(Space.TRAINING, numbers)
-        draws = torch.from_numpy(rng.random((self.episode.learner.budget, len(numbers), 1)))
         observations, distributions, steps = [], [], []
-        for uniform in draws.to(self.episode.options.device):
+        for uniform in torch.from_numpy(draws).to(self.episode.options.device):
             observation = self._observe(network)
             with torch.set_grad_enabled(with_gradient):
                 scores = network(observation)

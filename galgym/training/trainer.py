@@ -27,6 +27,7 @@ from galgym.training.checkpoints import Progress, restore_checkpoint, save_check
 from galgym.training.rollouts import Arena
 from galgym.training.runs import CHECKPOINT_FILE
 from galgym.training.settings import TrainSettings
+from galgym.training.threads import side_by_side
 from galgym.training.warm_start import warm_start
 
 
@@ -110,10 +111,9 @@ class Trainer:
         return figures | self._greedy_f1("transfer", self.transfer, math.ceil(count / 2))
 
     def _greedy_f1(self, prefix: str, arenas: list[Arena], count: int) -> dict[str, float]:
-        batch_size = self.settings.num_envs
-        scores = {
-            f"{prefix}/{arena.name}": arena.greedy_f1(self.network, count, batch_size) for arena in arenas
-        }
+        network, batch_size = self.network, self.settings.num_envs
+        results = side_by_side(lambda arena: arena.greedy_f1(network, count, batch_size), arenas, network)
+        scores = {f"{prefix}/{arena.name}": f1 for arena, f1 in zip(arenas, results, strict=True)}
         return scores | {f"{prefix}/mean": fmean(scores.values())} if scores else {}
 
     def _keep_policy(self) -> None:

@@ -96,7 +96,7 @@ def test_a_rollout_waits_no_more_for_being_longer(small_graph, backbone):
         episode = galgym.make(graph=small_graph, budget=budget).episode
         arena, network = Arena(episode, seed=0, problem_pool=1), new_network(17, backbone)
         with waits() as calls:
-            arena.explore(network, [0, 1], 8, np.random.default_rng(0))
+            arena.explore(network, [0, 1], 8, np.full((budget, 2, 1), 0.5))
         return calls
 
     with as_on_a_gpu():

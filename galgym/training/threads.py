@@ -1,0 +1,47 @@
+"""Playing on several graphs at once. Small operations gain less from more threads than whole graphs do."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+import torch
+
+from galgym.agents.networks import GraphNetwork, Network
+from galgym.env.footprint import batch_bytes
+from galgym.env.state import CLUSTER_COLUMNS
+from galgym.noise.random_edges import CrossClassNoise, UniformNoise
+from galgym.training.rollouts import Arena
+
+LEAST_BYTES = 5e6  # of an episode; a smaller one spends its time in Python, where threads take turns
+MOST_IMBALANCE = 1.6  # or the threads of the smaller graphs would stand idle
+Result = TypeVar("Result")
+
+
+def side_by_side(play: Callable[[Arena], Result], arenas: Sequence[Arena], network: Network) -> list[Result]:
+    """`play` on each arena, with torch's threads shared out among them where that is safe and pays."""
+    threads = torch.get_num_threads()
+    if not 2 <= len(arenas) <= threads or not _is_safe(arenas[0], network) or not _pays(arenas):
+        return [play(arena) for arena in arenas]
+    share = threads // len(arenas)
+    try:
+        with ThreadPoolExecutor(len(arenas), initializer=torch.set_num_threads, initargs=[share]) as pool:
+            return list(pool.map(play, arenas))
+    finally:
+        torch.set_num_threads(threads)
+
+
+def _is_safe(arena: Arena, network: Network) -> bool:
+    """The user's own parts, purifiers and scikit-learn may all keep state that threads would share."""
+    options = arena.episode.options
+    return (
+        options.device.type == "cpu"
+        and isinstance(network, GraphNetwork)
+        and type(options.noise) in (type(None), CrossClassNoise, UniformNoise)
+        and not (options.purifier or options.classifier or callable(options.reward.rule))
+        and not (options.state.own or CLUSTER_COLUMNS.keys() & options.state.names)
+    )
+
+
+def _pays(arenas: Sequence[Arena]) -> bool:
+    sizes = [batch_bytes(arena.episode.graph, arena.episode.options, 1) for arena in arenas]
+    return min(sizes) >= max(LEAST_BYTES, max(sizes) / MOST_IMBALANCE)
