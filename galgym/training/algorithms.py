@@ -1,6 +1,6 @@
 """REINFORCE, A2C and PPO. A2C and PPO keep Stable-Baselines3's `train()`; all share one way to collect."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +18,7 @@ from galgym.training.buffer import EpisodeBuffer, Samples
 from galgym.training.evolution import Evolution
 from galgym.training.rollouts import Arena, Rollout
 from galgym.training.settings import TrainSettings
-from galgym.training.threads import side_by_side
+from galgym.training.threads import in_new_thread, is_threaded, side_by_side
 
 MAX_GRAD_NORM = 0.5
 VALUE_WEIGHT = 0.5
@@ -46,6 +46,7 @@ class WholeEpisodes:
     rollout_buffer: Any
     action_space: Any
     lr_schedule: Any
+    train: Callable[[], None]
     steps_once = True  # the update then sees the weights that acted, and reuses the rollout's forward pass
 
     def __init__(self, policy: ActorCritic, arenas: Sequence[Arena], settings: TrainSettings, **own: Any):
@@ -96,7 +97,10 @@ class WholeEpisodes:
     def improve(self) -> dict[str, float]:
         """Run `train()` on the buffer. Returns its figures."""
         self._logger = logger = Logger(None, [])
-        self.train()  # type: ignore[attr-defined]
+        if self.steps_once and is_threaded(self.arenas, self.policy.network):
+            in_new_thread(self.train)
+        else:
+            self.train()
         logged = logger.name_to_value
         figures = {tag: float(logged[own]) for own, tag in TAGS.items() if own in logged}
         return figures | {"train/entropy": -float(logged["train/entropy_loss"])}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from typing import TypeVar
 
 import torch
@@ -19,15 +20,35 @@ Result = TypeVar("Result")
 
 def side_by_side(play: Callable[[Arena], Result], arenas: Sequence[Arena], network: Network) -> list[Result]:
     """`play` on each arena, with torch's threads shared out among them where that is safe and pays."""
-    threads = torch.get_num_threads()
-    if not 2 <= len(arenas) <= threads or not _is_safe(arenas[0], network) or not _pays(arenas):
+    if not is_threaded(arenas, network):
         return [play(arena) for arena in arenas]
-    share = threads // len(arenas)
+    threads = torch.get_num_threads()
+    share = (threads // len(arenas),)
     try:
-        with ThreadPoolExecutor(len(arenas), initializer=torch.set_num_threads, initargs=[share]) as pool:
-            return list(pool.map(play, arenas))
+        with ExitStack() as stack:  # a pool each, since one pool may hand two arenas to one thread
+            pools = [ThreadPoolExecutor(1, initializer=torch.set_num_threads, initargs=share) for _ in arenas]
+            plays = [
+                stack.enter_context(pool).submit(play, arena)
+                for pool, arena in zip(pools, arenas, strict=True)
+            ]
+            return [each.result() for each in plays]
     finally:
         torch.set_num_threads(threads)
+
+
+def is_threaded(arenas: Sequence[Arena], network: Network) -> bool:
+    """Whether `side_by_side` gives each arena a thread."""
+    return 2 <= len(arenas) <= torch.get_num_threads() and _is_safe(arenas[0], network) and _pays(arenas)
+
+
+def in_new_thread(update: Callable[[], None]) -> None:
+    """For an update that differentiates what other threads computed.
+
+    Autograd orders its sums by a count that each thread keeps of its operations. On the calling thread the
+    rounding would depend on all that ran there before, and a resumed run would part from an unbroken one.
+    """
+    with ThreadPoolExecutor(1) as pool:
+        pool.submit(update).result()
 
 
 def _is_safe(arena: Arena, network: Network) -> bool:

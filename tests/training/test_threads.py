@@ -1,7 +1,9 @@
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
+from safetensors.torch import load_file
 
 import galgym
 from galgym.graphs import block_model
@@ -27,18 +29,34 @@ def players(monkeypatch):
     torch.set_num_threads(before)
 
 
-def trained(folder, **options):
-    agent = galgym.train(GRAPHS, episodes=12, num_envs=2, budget=4, eval_episodes=1, out=folder, **options)
-    return agent.network.state_dict()
+def trained(folder, episodes=12, **options):
+    """The newest weights, and the moving averages of the returns."""
+    galgym.train(GRAPHS, episodes=episodes, num_envs=2, budget=4, eval_episodes=1, out=folder, **options)
+    return load_file(folder / "checkpoint.safetensors")
 
 
-@pytest.mark.parametrize("algo", ["reinforce", "ppo"])
-def test_threads_learn_what_one_does(players, tmp_path, monkeypatch, algo):
-    together = trained(tmp_path / "together", algo=algo, noise="random:0.5")
+@pytest.mark.parametrize("algo", ["reinforce", "a2c", "ppo"])
+def test_threads_give_the_update_that_one_does(players, tmp_path, monkeypatch, algo):
+    options = {"algo": algo, "noise": "random:0.5", "episodes": 4, "learning_rate": 0}
+    together = trained(tmp_path / "together", **options)
     assert threading.main_thread() not in players and torch.get_num_threads() == 2
     monkeypatch.setattr(threads, "LEAST_BYTES", 1e12)
-    torch.testing.assert_close(together, trained(tmp_path / "alone", algo=algo, noise="random:0.5"))
+    torch.testing.assert_close(together, trained(tmp_path / "alone", **options))  # Adam's averages too
     assert players[-1] is threading.main_thread()
+
+
+def test_what_the_calling_thread_did_before_changes_no_bit(players, tmp_path):
+    def after(operations):
+        weight = torch.ones(1, requires_grad=True)
+        for _ in range(operations):
+            weight.neg()
+        return trained(tmp_path / str(operations), algo="a2c")
+
+    results = []
+    for operations in (0, 5000):
+        with ThreadPoolExecutor(1) as pool:
+            results.append(pool.submit(after, operations).result())
+    torch.testing.assert_close(*results, atol=0, rtol=0)
 
 
 @pytest.mark.parametrize(
