@@ -6,7 +6,6 @@ Run it on Linux, on an otherwise idle machine. `--save` rewrites the groups' tab
 import argparse
 import multiprocessing
 import os
-import re
 import statistics
 import sys
 import time
@@ -190,6 +189,13 @@ def table(group: Group, only: str = "") -> str:
     return "".join(f"| {' | '.join(cells)} |\n" for cells in lines)
 
 
+def with_table(page: str, name: str, text: str) -> str:
+    """The page with `text` between a group's two markers."""
+    opening, closing = f"<!-- speed {name} -->\n", "<!-- /speed -->"
+    before, rest = page.split(opening)
+    return before + opening + text + rest[rest.index(closing) :]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"of {', '.join(GROUPS)}; by default all")
@@ -204,8 +210,7 @@ def main() -> None:
         text = table(GROUPS[name], arguments.only)
         print(f"\n{name}\n\n{text}")
         if arguments.save and text:
-            block = re.compile(rf"(?<=<!-- speed {name} -->\n).*?(?=<!-- /speed -->)", re.DOTALL)
-            PAGE.write_text(block.sub(text, PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+            PAGE.write_text(with_table(PAGE.read_text(encoding="utf-8"), name, text), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -49,3 +49,9 @@ def test_a_table_sets_a_case_beside_the_plain_loop(speed):
 
 def test_the_page_has_a_place_for_every_group(speed):
     assert set(re.findall(r"<!-- speed (\S+) -->", speed.PAGE.read_text("utf-8"))) == set(speed.GROUPS)
+
+
+@pytest.mark.parametrize("earlier", ["", "old\n"])
+def test_saving_a_table_leaves_the_rest_of_the_page(speed, earlier):
+    page = "<!-- speed a -->\n{}<!-- /speed -->\nprose\n<!-- speed b -->\n<!-- /speed -->\n"
+    assert speed.with_table(page.format(earlier), "a", "new\\1\n") == page.format("new\\1\n")
