@@ -5,16 +5,18 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-LEAST_WORK_FOR_ONEDNN = 1_300_000  # multiplications; below this its set-up costs more than it saves
 HAS_ONEDNN = torch.backends.mkldnn.is_available()
+HAS_AVX512 = torch.backends.cpu.get_cpu_capability() == "AVX512"
+# The multiplications at which oneDNN earns its set-up: where MKL, behind torch.mm, is slow, and elsewhere.
+LEAST_WORK_IF_MKL_IS_SLOW, LEAST_WORK = 1_300_000, 20_000_000
+NARROW = 32  # rows or columns of a result
 
 Piece = int | slice
 
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`, without autograd."""
-    if HAS_ONEDNN and left.is_cpu and left.numel() * right.shape[1] >= LEAST_WORK_FOR_ONEDNN:
-        # oneDNN uses AVX-512 on every processor that has it; MKL, behind torch.mm, runs at half that on AMD.
+    if HAS_ONEDNN and left.is_cpu and _suits_onednn(*left.shape, right.shape[1]):
         return torch.ops.mkldnn._linear_pointwise.default(left, right.T, None, "none", [], "")
     return left @ right
 
@@ -27,3 +29,9 @@ def pieces(batch: Tensor) -> Sequence[Piece]:
 def joined(parts: Sequence[Tensor]) -> Tensor:
     """`torch.cat`, without its copy of a lone part."""
     return parts[0] if len(parts) == 1 else torch.cat(tuple(parts))
+
+
+def _suits_onednn(rows: int, inner: int, columns: int) -> bool:
+    # MKL runs at half its speed on a narrow result, and leaves AVX-512 unused on AMD.
+    mkl_is_slow = HAS_AVX512 or min(rows, columns) < NARROW
+    return rows * inner * columns >= (LEAST_WORK_IF_MKL_IS_SLOW if mkl_is_slow else LEAST_WORK)
