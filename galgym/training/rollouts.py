@@ -1,6 +1,7 @@
 """Playing a network on a batch of episodes: sampled for training, greedy for validation."""
 
 from collections.abc import Sequence
+from concurrent.futures import CancelledError
 from typing import NamedTuple
 
 import numpy as np
@@ -25,11 +26,12 @@ class Rollout(NamedTuple):
 
 
 class Arena:
-    """One graph to play on, and the problems that it poses."""
+    """One graph to play on, and the problems that it poses. Another thread stops it by `is_cancelled`."""
 
     def __init__(self, episode: Episode, seed: int, problem_pool: int):
         self.episode = episode
         self.name = episode.graph.name
+        self.is_cancelled = False
         self._seed = seed
         # Problems are reused only where a purifier's work would be saved by it.
         is_reusable = episode.options.purifier is not None and episode.options.purify_every == "once"
@@ -92,6 +94,8 @@ class Arena:
         )
 
     def _observe(self, network: Network) -> Observation:
+        if self.is_cancelled:
+            raise CancelledError
         learner = self.episode.learner
         return network.observe(
             self.episode.options.state.by_column(learner), learner.adjacency, learner.candidates

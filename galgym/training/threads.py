@@ -31,7 +31,12 @@ def side_by_side(play: Callable[[Arena], Result], arenas: Sequence[Arena], netwo
                 stack.enter_context(pool).submit(play, arena)
                 for pool, arena in zip(pools, arenas, strict=True)
             ]
-            return [each.result() for each in plays]
+            try:
+                return [each.result() for each in plays]
+            except BaseException:  # or Ctrl-C would wait for whole episodes
+                for arena in arenas:
+                    arena.is_cancelled = True
+                raise
     finally:
         torch.set_num_threads(threads)
 

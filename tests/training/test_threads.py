@@ -1,4 +1,5 @@
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -6,6 +7,7 @@ import torch
 from safetensors.torch import load_file
 
 import galgym
+from galgym.env.episode import Episode
 from galgym.graphs import block_model
 from galgym.training import threads
 from galgym.training.rollouts import Arena
@@ -72,3 +74,19 @@ def test_what_the_calling_thread_did_before_changes_no_bit(players, tmp_path):
 def test_the_users_parts_and_purifiers_stay_on_the_calling_thread(players, tmp_path, options):
     trained(tmp_path, **options)
     assert set(players) == {threading.main_thread()}
+
+
+def test_an_interrupt_stops_the_other_graphs_episodes(players, tmp_path, monkeypatch):
+    steps, step = [], Episode.step
+
+    def interrupted_or_slow(episode, nodes):
+        if episode.graph.edges is GRAPHS[0].edges:
+            raise KeyboardInterrupt
+        steps.append(nodes)
+        time.sleep(0.5)
+        return step(episode, nodes)
+
+    monkeypatch.setattr(Episode, "step", interrupted_or_slow)
+    with pytest.raises(KeyboardInterrupt):
+        galgym.train(GRAPHS, episodes=4, num_envs=2, budget=20, out=tmp_path)
+    assert len(steps) < 20
