@@ -109,6 +109,7 @@ def long_runs() -> Iterator[Case]:
     yield Case("evaluate", ("synthetic5",), evaluation, noisy | {"seeds": 200})
     yield Case("reinforce", ("synthetic5",), Training, noisy | {"episodes": 200})
     yield Case("ppo", ("synthetic5",), Training, noisy | {"episodes": 200, "algo": "ppo"})
+    yield Case("reinforce, in threads", REDDIT, Training, noisy | {"episodes": 200})
 
 
 def gpu() -> Iterator[Case]:

@@ -72,10 +72,12 @@ def vector(
     else:
         envs = galgym.make_vec(num_envs=size, graph=graph, **options)
         envs.reset(seed=0)
+    budget = galgym.make(graph=graph).budget if sb3 else envs.budget
 
     def work() -> int:
-        while not envs.step(picks(envs.action_masks(), order, rng))[2][0]:
-            continue
+        for _ in range(budget):  # asking whether it is done would make a GPU wait each step
+            outcome = envs.step(picks(envs.action_masks(), order, rng))
+        assert outcome[2][0]  # and this waits for it at the end
         return size
 
     return work

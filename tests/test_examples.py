@@ -20,7 +20,8 @@ from galgym.graphs import block_model, named
 from galgym.training.settings import TrainSettings
 
 ROOT = Path(__file__).parents[1]
-PAGES = ["README.md", "docs/environment.md", "docs/agents.md", "docs/training.md"]
+TOPICS = ("environment", "agents", "training", "contrast", "galclean", "graphs", "noise")
+PAGES = ["README.md", *(f"docs/{topic}.md" for topic in TOPICS)]
 PLUG_INS = sorted(ROOT.glob("agents/*.py"))
 MOST = {"episodes": 1, "num_envs": 2, "eval_episodes": 1, "n_epochs": 1}
 # The last flag wins. Another process would not see the stand-in graphs, and would download the real ones.
