@@ -16,7 +16,7 @@ Piece = int | slice
 
 def product(left: Tensor, right: Tensor) -> Tensor:
     """`left @ right`, without autograd."""
-    if HAS_ONEDNN and left.is_cpu and _suits_onednn(*left.shape, right.shape[1]):
+    if HAS_ONEDNN and left.is_cpu and _suits_onednn(len(left), left.shape[1], right.shape[1]):
         return torch.ops.mkldnn._linear_pointwise.default(left, right.T, None, "none", [], "")
     return left @ right
 
